@@ -1,0 +1,88 @@
+"""How results show themselves, as HTML in a notebook and as text elsewhere."""
+
+import csv
+import re
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from textwrap import fill
+
+import pandas as pd
+
+from .files import PathLike, write_text
+
+type Part = str | pd.DataFrame
+
+
+def _number(value: float) -> str:
+    return f"{value:,.3f}" if value == 0 or abs(value) >= 5e-4 else f"{value:.1e}"
+
+
+def as_html(parts: Iterable[Part], max_rows: int | None = 40) -> str:
+    """Paragraphs and tables, with every user's text escaped and kept from MathJax."""
+    pieces = [
+        f"<p>{escape(part)}</p>"
+        if isinstance(part, str)
+        else part.to_html(float_format=_number, na_rep="", border=0, max_rows=max_rows)
+        for part in parts
+    ]
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(pieces)}</div>'
+
+
+def as_text(parts: Iterable[Part]) -> str:
+    return "\n".join(
+        fill(part, 100)
+        if isinstance(part, str)
+        else part.to_string(float_format=_number, max_rows=40, line_width=120)
+        for part in parts
+    )
+
+
+class Shown:
+    """A result that displays as the paragraphs and tables from `parts`."""
+
+    def parts(self) -> list[Part]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self.parts())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.parts())
+
+
+class Table(pd.DataFrame):
+    """A DataFrame that shows `attrs["caption"]` under itself, and can be saved for Excel."""
+
+    @property
+    def _constructor(self) -> type["Table"]:
+        return type(self)
+
+    def captioned(self, caption: str) -> "Table":
+        self.attrs["caption"] = caption
+        return self
+
+    def parts(self) -> list[Part]:
+        return [self, *filter(None, [self.attrs.get("caption")])]
+
+    def __repr__(self) -> str:
+        return as_text(self.parts())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.parts())
+
+    def as_csv(self) -> str:
+        """CSV with a byte-order mark, in which no name can turn into a formula or a date."""
+        plain = pd.DataFrame(self).map(_as_cell).rename(index=_as_cell, columns=_as_cell)
+        plain = plain.rename_axis(index=self.index.name and _as_cell(self.index.name))
+        return "\ufeff" + plain.to_csv(lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
+
+    def save(self, path: PathLike) -> Path:
+        """Write a CSV file that Excel opens correctly."""
+        return write_text(path, self.as_csv())
+
+
+def _as_cell(value: object) -> object:
+    """Put an apostrophe before text that Excel would run, or read as a number or a date."""
+    risky = r"\s*[=+\-@]|0\d+$|\d{12,}$|\d+[eE]\d+$|\d+[-/]\d+([-/]\d+)?$"
+    return f"'{value}" if isinstance(value, str) and re.match(risky, value) else value
