@@ -1,0 +1,1 @@
+"""The response table, reading files, example data and simulation."""

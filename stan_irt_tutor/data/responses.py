@@ -1,0 +1,99 @@
+"""The table of responses that every fit starts from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..display import Part, Shown
+from ..errors import InputError, listed, suggestion
+from .screening import Screening, screen
+
+if TYPE_CHECKING:
+    from xarray import Dataset
+
+
+def chosen(argument: str, names: Any, among: Iterable[str]) -> list[str]:
+    """One column name or several, each of which must exist."""
+    known = list(among)
+    wanted = [str(name).strip() for name in ([names] if np.isscalar(names) else names)]
+    for name in wanted:
+        if name not in known:
+            hint = suggestion(name, known) or f" The columns are {listed(known)}."
+            raise InputError(f"{argument} names {name!r}, which is not a column.{hint}")
+    return list(dict.fromkeys(wanted))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Responses(Shown):
+    """People's scores on items.
+
+    Attributes
+    ----------
+    table
+        People by items, with NaN where a response is missing.
+    name
+        Where the data came from.
+    notes
+        What was read, and what was set aside.
+    q
+        The Q-matrix, items by dimensions, if the data came with one.
+    truth
+        For simulated data, the values that generated them.
+    set_aside
+        Columns that were left out. A Q-matrix may still have rows for them.
+    """
+
+    table: pd.DataFrame
+    name: str = "data"
+    notes: tuple[str, ...] = ()
+    q: pd.DataFrame | None = None
+    truth: "Dataset | None" = None
+    set_aside: tuple[str, ...] = ()
+
+    @property
+    def is_binary(self) -> bool:
+        values = self.table.to_numpy()
+        return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+    def select(self, items: Sequence[str] | None = None, persons: int | None = None) -> "Responses":
+        """Keep only the named items, or the first `persons` people, or both."""
+        columns = self.table.columns
+        kept = list(columns) if items is None else chosen("items", items, columns)
+        table = self.table[kept].iloc[:persons]
+        return replace(
+            self,
+            table=table,
+            q=None if self.q is None else self.q.loc[kept],
+            truth=self.truth and self.truth.sel(item=kept).isel(person=slice(persons)),
+            set_aside=(*self.set_aside, *columns.difference(kept)),
+        )
+
+    def long(self) -> pd.DataFrame:
+        """One row for each observed response, with `person` and `item` counted from 1."""
+        values = self.table.to_numpy()
+        person, item = np.nonzero(~np.isnan(values))
+        y = values[person, item].astype(int if self.is_binary else float)
+        return pd.DataFrame({"person": person + 1, "item": item + 1, "y": y})
+
+    def stan_data(self) -> dict[str, Any]:
+        """The data for a textbook program: `P`, `J`, `N`, `person`, `item` and `y`."""
+        long, (people, items) = self.long(), self.table.shape
+        return {"P": people, "J": items, "N": len(long)} | {c: long[c].to_numpy() for c in long}
+
+    def screen(self) -> Screening:
+        """Item statistics, and anything that deserves a look before fitting."""
+        return screen(self.table, self.is_binary)
+
+    def describe(self) -> str:
+        (people, items), missing = self.table.shape, int(self.table.isna().sum().sum())
+        kind = "scored 0 or 1" if self.is_binary else "with continuous scores"
+        gaps = f"{missing:,} of {people * items:,} responses" if missing else "no response"
+        return f"{self.name}: {people:,} people x {items} items {kind}; {gaps} missing."
+
+    def parts(self) -> list[Part]:
+        head = self.table.iloc[:5, :12]
+        head = head.astype("Int64").astype("string").fillna("") if self.is_binary else head
+        return [self.describe(), f"Items: {listed(self.table.columns, 60)}.", *self.notes, head]
