@@ -1,0 +1,1 @@
+"""Read and run a Stan program, and get an ArviZ DataTree. Knows nothing of IRT."""

@@ -1,0 +1,117 @@
+"""Run jobs in warm worker processes that can be ended at any moment."""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import IO, Any, cast
+
+from . import worker
+from .progress import Bar, check_cancelled
+
+
+class JobFailed(RuntimeError):
+    """The job raised an error, whose message this carries."""
+
+
+class JobLost(RuntimeError):
+    """The worker crashed or ran out of time."""
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.scratch = tempfile.TemporaryDirectory(prefix="stan-", ignore_cleanup_errors=True)
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-X", "utf8", worker.__file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"TMPDIR": self.scratch.name, "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # an interrupt reaches only us, and we end the whole group
+        )
+        self.requests = cast(IO[bytes], self.process.stdin)
+        self.replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        with cast(IO[bytes], self.process.stdout) as pipe, suppress(EOFError, pickle.PickleError):
+            while True:
+                self.replies.put(pickle.load(pipe))
+        self.replies.put(("crashed", None))
+
+    def end(self) -> None:
+        worker.end_group(self.process.pid)
+        self.process.wait()
+        with suppress(OSError):
+            self.requests.close()
+        self.scratch.cleanup()
+
+
+_idle: list[_Worker] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # a forked child must not share our pipes
+
+
+@atexit.register
+def shut_down() -> None:
+    """End the idle workers. The next job starts a new one."""
+    while _idle:
+        _idle.pop().end()
+
+
+def _take() -> _Worker:
+    with suppress(IndexError):
+        while (found := _idle.pop()).process.poll() is not None:
+            found.end()
+        return found
+    return _Worker()
+
+
+def call(
+    job: str,
+    *,
+    bar: Bar | None = None,
+    parts: int = 1,
+    timeout: float | None = None,
+    echo: bool = False,
+    **arguments: Any,
+) -> Any:
+    """Run a function of `worker` and return its result.
+
+    `bar` follows the mean progress of `parts` chains, and `echo` shows what Stan printed. An
+    interrupt, a cancellation or a timeout ends the worker and all that it started.
+    """
+    helper, done, started = _take(), {}, monotonic()
+    kind = "waiting"
+    try:
+        pickle.dump((job, arguments), helper.requests)
+        helper.requests.flush()
+        while kind not in ("done", "failed"):
+            try:
+                kind, payload = helper.replies.get(timeout=0.1)
+            except Empty:
+                kind = "waiting"
+            if kind == "crashed":
+                raise JobLost("Stan crashed or ran out of memory. Look for endless recursion.")
+            if kind == "progress":
+                done[payload[0]] = payload[1]
+            if kind == "printed" and echo:
+                print(payload, end="")
+            if kind == "waiting" and timeout and monotonic() - started > timeout:
+                raise JobLost(f"Stan was stopped after {timeout:g} s. Look for an endless loop.")
+            check_cancelled()
+            if bar:
+                bar.update(sum(done.values()) / parts)
+    except BaseException:
+        helper.end()
+        raise
+    _idle.append(helper)
+    if kind == "failed":
+        raise JobFailed(payload)
+    return payload

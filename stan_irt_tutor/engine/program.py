@@ -1,0 +1,266 @@
+"""A Stan program that can be run on either engine."""
+
+import os
+import re
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError, one_of, whole_number
+from ..files import PathLike, shipped, write_text
+from . import guards
+from .builds import Build
+from .explain import StanError, error_at, run_error, syntax_error
+from .inputs import as_json
+from .process import JobFailed, JobLost, call
+from .progress import Bar
+from .settings import Settings
+from .source import Source
+from .toolchain import CmdStanUnavailable
+from .tree import as_tree
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+ENGINES = ("cmdstan", "embedded")
+ENGINE_VARIABLE = "STAN_IRT_TUTOR_ENGINE"
+OUTPUT_BLOCKS = ("parameters", "transformed parameters", "generated quantities")
+
+type Data = Mapping[str, Any]
+type Values = dict[str, np.ndarray]
+
+
+class Evaluation(NamedTuple):
+    """A program at one point. The density is up to a constant, and includes the Jacobian."""
+
+    log_density: float
+    gradient: np.ndarray
+    values: Values
+
+
+def new_seed(seed: int | None) -> int:
+    """The seed as given, or a fresh one that a result can record."""
+    return secrets.randbelow(2**31) if seed is None else whole_number("seed", seed, 0, 2**32 - 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Program:
+    """A Stan program, whose syntax is checked when it is made.
+
+    Parameters
+    ----------
+    source
+        The program's text.
+    name
+        What to call it in messages and files.
+
+    Examples
+    --------
+    >>> coin = Program("parameters { real<lower=0, upper=1> p; } model { 7 ~ binomial(10, p); }")
+    >>> idata = coin.sample(seed=1)
+    >>> round(float(idata.posterior["p"].mean()), 1)
+    0.7
+    """
+
+    source: str
+    name: str = "model"
+    trusted: bool = False  # one of ours, which the tests compare between the engines
+    optimise: bool = False  # build with stanc's --O1
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, str):
+            raise InputError("Program takes Stan text. For a file, use Program.from_file(path).")
+        if self.trusted:
+            return
+        if include := re.search(r"#include", self.parsed.code):
+            line = self.source.count("\n", 0, include.start()) + 1
+            raise error_at(self.source, "Paste the included file's text in here instead.", line)
+        try:
+            call("check_syntax", source=self.source, timeout=30)
+        except (JobFailed, JobLost) as error:
+            raise syntax_error(self.source, str(error)) from None
+        if not self.parsed.blocks:
+            raise StanError("The program is empty. It needs at least one block.")
+
+    @classmethod
+    def from_file(cls, path: PathLike) -> "Program":
+        """Read a `.stan` file."""
+        return cls(Path(path).read_text(encoding="utf-8-sig", errors="replace"), Path(path).stem)
+
+    def save(self, path: PathLike) -> Path:
+        """Write the program as a `.stan` file."""
+        return write_text(path, self.source.strip("\n") + "\n")
+
+    def __str__(self) -> str:
+        return self.source
+
+    def __repr__(self) -> str:
+        names = ", ".join(self.parsed.declared("parameters")) or "none"
+        return f"<Stan program {self.name}; parameters: {names}>"
+
+    @cached_property
+    def parsed(self) -> Source:
+        return Source(self.source)
+
+    @property
+    def build(self) -> Build:
+        return Build(self.name if self.trusted else "model", self.source, self.optimise)
+
+    def sample(
+        self,
+        data: Data | None = None,
+        *,
+        engine: str | None = None,
+        seed: int | None = None,
+        keep: Sequence[str] | None = None,
+        coords: Mapping[str, Any] | None = None,
+        dims: Mapping[str, Sequence[str]] | None = None,
+        **settings: Any,
+    ) -> "DataTree":
+        """Draw from the posterior with NUTS.
+
+        Parameters
+        ----------
+        data
+            A value for each variable in the data block.
+        engine
+            "cmdstan" or "embedded". By default: CmdStan if this program is already built, else
+            the embedded engine if it can run the program faithfully, else CmdStan after building.
+        seed
+            The same seed and engine give the same draws.
+        keep
+            The variables to return. By default, all.
+        coords, dims
+            Labels for ArviZ, as in `az.from_dict`.
+        **settings
+            Any field of `Settings`, such as `chains`, `draws`, `warmup` or `adapt_delta`.
+
+        Returns
+        -------
+        xarray.DataTree
+            Groups `posterior` and `sample_stats`, and `log_likelihood` if the program has a
+            `log_lik`. Its `attrs` name the engine and the seed.
+        """
+        run, seed, started = Settings(**settings), new_seed(seed), monotonic()
+        declared = self.parsed.declared(*OUTPUT_BLOCKS)
+        if not declared:
+            raise StanError("The program has no parameters or generated quantities to sample.")
+        fixed = not self.parsed.declared("parameters")
+        with self._job(data, engine) as (engine, job), Bar(f"Sampling {self.name}") as bar:
+            options = run.for_cmdstan(fixed) if engine == "cmdstan" else run.for_embedded()
+            job |= options | {"keep": list(keep or declared), "seed": seed}
+            draws, statistics = call(
+                f"sample_{engine}", bar=bar, parts=run.chains, echo=True, **job
+            )
+        guards.check_draws(self.parsed, draws)
+        for name in draws:
+            if declared[name].kind == "int":
+                draws[name] = draws[name].astype(np.int64)
+        tree = as_tree(draws, statistics, run, coords, dims)
+        tree.attrs.update(engine=engine, seed=seed, seconds=monotonic() - started)
+        return tree
+
+    def evaluate(
+        self,
+        data: Data | None,
+        points: Sequence[Values],
+        *,
+        engine: str | None = None,
+        seed: int | None = None,
+        timeout: float | None = None,
+    ) -> list[Evaluation]:
+        """The log density at values of the parameters; with a `seed`, every variable too.
+
+        This prefers the embedded engine, even for a program that is built.
+        """
+        with self._job(data, engine, timeout, prefer_embedded=True) as (engine, job):
+            limit = timeout if engine == "embedded" else None
+            results = call(f"evaluate_{engine}", points=points, seed=seed, timeout=limit, **job)
+        return [Evaluation(*result) for result in results]
+
+    @contextmanager
+    def _job(
+        self,
+        data: Data | None,
+        engine: str | None,
+        timeout: float | None = None,
+        prefer_embedded: bool = False,
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Choose the engine, and yield it with the arguments that every job on it takes."""
+        if engine is None and not prefer_embedded and os.environ.get(ENGINE_VARIABLE):
+            engine = one_of(ENGINE_VARIABLE, os.environ[ENGINE_VARIABLE], ENGINES)
+        elif engine is not None:
+            engine = one_of("engine", engine, ENGINES)
+        elif not prefer_embedded and self.build.find():
+            engine = "cmdstan"
+        try:
+            text, reason = as_json(self.parsed, data, timeout), ""
+            if engine != "cmdstan" and (reason := self._unfaithful(text, timeout)):
+                if engine == "embedded":
+                    raise StanError(f'Use engine="cmdstan" for this program: {reason}.')
+                if not self.build.find():
+                    print(f"This needs CmdStan, because {reason}. Compiling takes about a minute.")
+            if engine != "cmdstan" and not reason:
+                yield "embedded", {"source": self.source, "data": text}
+                return
+            executable, tools = self.build.make()
+            # Only Windows needs the activated PATH to run an executable.
+            variables = (
+                tools.environment if sys.platform == "win32" else {"CMDSTAN": str(tools.home)}
+            )
+            with tempfile.TemporaryDirectory() as folder:
+                file = str(write_text(Path(folder) / "data.json", text))
+                yield (
+                    "cmdstan",
+                    {"executable": str(executable), "data": file, "environment": variables},
+                )
+        except CmdStanUnavailable as error:
+            if reason:
+                advice = f"This program needs CmdStan, because {reason}."
+                raise CmdStanUnavailable(f"{advice}\n{error}") from None
+            raise
+        except (JobFailed, JobLost) as error:
+            raise self._explained(str(error)) from None
+
+    def _unfaithful(self, data: str, timeout: float | None) -> str:
+        try:
+            if not self.trusted:
+                guards.vet(self.parsed, data, timeout)
+        except guards.Unfaithful as reason:
+            return str(reason)
+        return ""
+
+    def _explained(self, message: str) -> StanError:
+        """CmdStan's errors carry a line number, among much else."""
+        if found := re.search(r"Exception: (?:Exception: )*(.*?) \(in '.*?', line (\d+)", message):
+            return error_at(self.source, found[1], int(found[2]))
+        return run_error(self.parsed, message.split("Command and output files")[0])
+
+
+@cache
+def library(kind: str, name: str) -> Program:
+    """One of our own programs: `kind` is "textbook" or "fast"."""
+    source = shipped("stan", kind, f"{name}.stan").read_text(encoding="ascii")
+    # Stan's own #include breaks on paths with spaces, so shared functions are pasted in.
+    shared = shipped("stan", "fast", "shared.stanfunctions").read_text(encoding="ascii")
+    source = source.replace("  // shared.stanfunctions\n", shared)
+    return Program(source, name, trusted=True, optimise=kind == "fast")
+
+
+def stan_file(name: str) -> Path:
+    """The path of a textbook program, in the folder where `stan-irt-tutor setup` builds it.
+
+    Give it to `cmdstanpy.CmdStanModel`, which then finds the executable ready. The file is
+    read-only: copy it to make changes.
+    """
+    names = sorted(file.stem for file in shipped("stan", "textbook").glob("*.stan"))
+    return library("textbook", one_of("name", name, names)).build.stan_file()

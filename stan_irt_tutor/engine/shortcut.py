@@ -1,0 +1,64 @@
+"""Skip most of warm-up by starting from the posterior's mode and curvature."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .diagnostics import MIN_ESS, Diagnosis
+from .inputs import as_json
+from .process import call
+from .program import Data, Program, Values
+from .progress import Bar
+
+SHORT_WARMUP = 75  # under 150 iterations Stan tunes the step size and keeps our metric
+START_SPREAD = 2.0  # chains start twice as far out as the posterior reaches, so R-hat has teeth
+_PROBES = 12
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """Sampler settings from a normal approximation, and a few of its draws to plan with."""
+
+    settings: dict[str, Any]
+    draws: list[Values]
+
+
+def shortcut(program: Program, data: Data, start: Values, chains: int, seed: int) -> Shortcut:
+    """Find the mode on the embedded engine. If there is none, settle for a full warm-up."""
+    spreads = [START_SPREAD] * chains + [1.0] * _PROBES
+    job: dict[str, Any] = {"source": program.source, "data": as_json(program.parsed, data)}
+    with Bar("Finding the mode", expected=10) as bar:
+        found = call("laplace", bar=bar, start=start, spreads=spreads, seed=seed, **job)
+    if found is None:
+        return Shortcut({"adapt_delta": 0.9}, [])
+    covariance, draws = found
+    names = program.parsed.declared("parameters")
+    inits = [{name: draw.get(name, np.empty(0)) for name in names} for draw in draws[:chains]]
+    settings = {"warmup": SHORT_WARMUP, "inv_metric": covariance, "inits": inits, "step_size": 0.3}
+    return Shortcut(settings, draws[chains:])
+
+
+def until_sound[Result](
+    run: Callable[..., tuple[Result, Diagnosis]], settings: dict[str, Any], fixed: Sequence[str]
+) -> Result:
+    """Call `run(**settings)`, and try once or twice more if the chains fail their checks.
+
+    Divergences get smaller steps and slow mixing gets longer, thinned chains, as `diagnose` would
+    advise. Settings named in `fixed` are the user's, and stay as they are.
+    """
+    enough = settings["chains"] > 1 and settings["chains"] * settings["draws"] >= 5 * MIN_ESS
+    result, diagnosis = run(**settings)
+    for adapt_delta, thin in ((0.95, 3), (0.99, 6)):
+        if diagnosis.ok or not enough:
+            break
+        remedy: dict[str, Any] = {"adapt_delta": adapt_delta} if diagnosis.divergences else {}
+        if len(diagnosis.problems) > bool(diagnosis.divergences):
+            remedy["thin"] = thin
+        remedy = {name: value for name, value in remedy.items() if name not in fixed}
+        if not remedy:
+            break
+        settings = settings | remedy
+        result, diagnosis = run(**settings)
+    return result

@@ -1,0 +1,251 @@
+"""The worker process, which is the only place where Stan runs.
+
+It is started as a script and imports nothing from the package, so it is ready quickly. Each
+request names one of the jobs below. Ending the process is the only way to stop a job.
+"""
+
+import asyncio
+import io
+import os
+import pickle
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+type Values = dict[str, np.ndarray]
+
+
+def end_group(leader: int) -> None:
+    """End a worker together with every compiler and chain that it started."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+# The embedded engine
+
+
+@lru_cache(maxsize=2)
+def _model(source: str, data: str) -> Any:
+    import stanli
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = stanli.Model(stan_code=source, data=data)
+    for warning in caught:  # stanli would go on without the generated quantities
+        if lost := re.search(r"every probe point \((.*)\), so", str(warning.message)):
+            raise RuntimeError(lost[1])
+    return model
+
+
+def _values_at(model: Any, point: np.ndarray, seed: int = 1) -> Values:
+    """Every variable at a point. stanli offers this only as a draw that does not move."""
+    still = {"warmup": 0, "adapt_engaged": False, "step_size": 1e-300, "max_depth": 1}
+    start = point if point.size else None
+    fit = model.sample(chains=1, samples=1, inits=start, seed=seed, refresh=0, **still)
+    return {name: fit.draws(name)[0, 0] for name in fit.variables}
+
+
+def check_syntax(source: str) -> None:
+    import stanli
+
+    stanli.stan_to_mir(source)
+
+
+def rehearse(source: str, data: str) -> Values:
+    """Every variable at some valid point."""
+    fit = _model(source, data).sample(chains=1, warmup=0, samples=1, max_depth=1, refresh=0)
+    return {name: fit.draws(name)[0, 0] for name in fit.variables}
+
+
+def dimension(source: str, data: str) -> int:
+    return int(_model(source, data).n_unconstrained)
+
+
+def constrain(source: str, data: str, points: np.ndarray) -> list[Values]:
+    return [_values_at(_model(source, data), point) for point in points]
+
+
+def evaluate_embedded(
+    source: str, data: str, points: list[Values], seed: int | None
+) -> list[tuple[float, np.ndarray, Values]]:
+    model, results = _model(source, data), []
+    for point in points:
+        try:
+            free = model.unconstrain(point)
+            density, gradient = model.log_prob_grad(free)
+            wanted = seed is not None and np.isfinite(density)
+            results.append(
+                (density, gradient, _values_at(model, free, seed or 0) if wanted else {})
+            )
+        except (RuntimeError, ValueError):
+            results.append((-np.inf, np.empty(0), {}))
+    return results
+
+
+def laplace(
+    source: str, data: str, start: Values, spreads: list[float], seed: int
+) -> tuple[np.ndarray, list[Values]] | None:
+    """The covariance at the mode, and one draw around the mode for each spread."""
+    model = _model(source, data)
+    try:
+        # Only .unconstrained is safe: the named values scramble matrices.
+        mode = model.optimize(init=model.unconstrain(start)).unconstrained
+        slope, step = model.log_prob_grad(mode)[1], 1e-5
+        moved = [model.log_prob_grad(mode + shift)[1] for shift in step * np.eye(mode.size)]
+        curvature = (slope - np.array(moved)) / step
+        root = np.linalg.inv(np.linalg.cholesky((curvature + curvature.T) / 2))
+        shifts = np.random.default_rng(seed).standard_normal((len(spreads), mode.size)) @ root
+        draws = constrain(source, data, mode + np.array(spreads)[:, None] * shifts)
+    except (RuntimeError, np.linalg.LinAlgError):
+        return None
+    covariance = root.T @ root
+    return (covariance + covariance.T) / 2, draws
+
+
+def _kept(draws: np.ndarray) -> np.ndarray:
+    """Halve the memory of a large variable. Seven digits are far below Monte Carlo error."""
+    return draws.astype(np.float32) if draws.size > 4_000_000 else draws
+
+
+def sample_embedded(source: str, data: str, keep: list[str], **run: Any) -> tuple[Values, Values]:
+    import stanli
+
+    model = _model(source, data)
+    if run["inits"]:
+        run["inits"] = np.array([model.unconstrain(start) for start in run["inits"]])
+    fit = model.sample(**run)
+    statistics = np.moveaxis(fit.sampler_stats, -1, 0)
+    return (
+        {name: _kept(fit.draws(name)) for name in keep if name in fit.variables},
+        dict(zip(stanli.SAMPLER_COLUMNS, statistics, strict=True)),
+    )
+
+
+# CmdStan
+
+
+def install(spec: str, prefix: str) -> None:
+    import rattler
+
+    async def fetch(downloads: Any) -> None:
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], [spec], virtual_packages=machine)
+        await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
+
+    shutil.rmtree(prefix, ignore_errors=True)  # whatever an interrupted attempt left
+    asyncio.run(fetch(prefix + "-downloads"))
+    shutil.rmtree(prefix + "-downloads", ignore_errors=True)
+
+
+def _cmdstanpy(environment: dict[str, str]) -> Any:
+    import cmdstanpy
+
+    os.environ.update(environment)
+    return cmdstanpy
+
+
+def build(stan_file: str, optimise: bool, environment: dict[str, str]) -> str:
+    options = {"O1": True} if optimise else None
+    return str(_cmdstanpy(environment).compile_stan_file(stan_file, stanc_options=options))
+
+
+def _variables(fit: Any, names: list[str]) -> Values:
+    columns, declared = fit.draws(inc_warmup=True).swapaxes(0, 1), fit.metadata.stan_vars
+    return {n: _kept(declared[n].extract_reshape(columns)) for n in names if n in declared}
+
+
+def evaluate_cmdstan(
+    executable: str, data: str, points: list[Values], seed: int | None, environment: dict[str, str]
+) -> list[tuple[float, np.ndarray, Values]]:
+    model, results = _cmdstanpy(environment).CmdStanModel(exe_file=executable), []
+    once = {"chains": 1, "iter_sampling": 1, "fixed_param": True, "show_progress": False}
+    for point in points:
+        try:
+            row = model.log_prob(point, data, sig_figs=17).to_numpy()[0]
+            values = {}
+            if seed is not None and np.isfinite(row[0]):
+                fit = model.sample(data, inits=point, seed=seed, sig_figs=17, **once)
+                values = {name: draws[0] for name, draws in fit.stan_variables().items()}
+            results.append((row[0], row[1:], values))
+        except RuntimeError:
+            results.append((-np.inf, np.empty(0), {}))
+    return results
+
+
+def sample_cmdstan(
+    executable: str, data: str, keep: list[str], environment: dict[str, str], **run: Any
+) -> tuple[Values, Values]:
+    model = _cmdstanpy(environment).CmdStanModel(exe_file=executable)
+    fit = model.sample(data, show_console=True, **run)
+    columns = fit.draws(inc_warmup=True).T
+    return _variables(fit, keep), {
+        name: columns[fit.column_names.index(name)] for name in fit.metadata.method_vars
+    }
+
+
+# The conversation with the parent
+
+
+class _Console(io.TextIOBase):
+    """Stands in for sys.stdout, where both engines print the same progress lines."""
+
+    def __init__(self, send: Callable[[str, Any], None]) -> None:
+        self.send = send
+
+    def write(self, text: str) -> int:
+        for chain, done, total in re.findall(r"Chain \[(\d+)\] Iteration: *(\d+) / (\d+)", text):
+            self.send("progress", (chain, int(done) / int(total)))
+        return len(text)
+
+
+def _listen(requests: "SimpleQueue[Any]") -> None:
+    with suppress(EOFError):
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    end_group(os.getpid())  # the parent has gone
+
+
+def main() -> None:
+    channel, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
+
+    def send(kind: str, payload: Any) -> None:
+        with lock:
+            pickle.dump((kind, payload), channel, protocol=pickle.HIGHEST_PROTOCOL)
+            channel.flush()
+
+    requests: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    sys.stdout = _Console(send)
+    with tempfile.TemporaryFile(buffering=0) as printed:  # what Stan's print() writes
+        os.dup2(printed.fileno(), 1)
+        while True:
+            job, arguments = requests.get()
+            try:
+                kind, result = "done", globals()[job](**arguments)
+            except Exception as error:
+                kind, result = "failed", str(error) or type(error).__name__
+            printed.seek(0)
+            send("printed", printed.read(10_000).decode(errors="replace"))
+            printed.seek(0)
+            printed.truncate()
+            send(kind, result)
+            del arguments, result
+
+
+if __name__ == "__main__":
+    main()
