@@ -1,0 +1,107 @@
+// The 1PL, 2PL and 3PL with ability integrated out. The posterior of a, b and c
+// is that of the textbook programs. docs/methods.md derives each step.
+functions {
+  // shared.stanfunctions
+}
+data {
+  int<lower=1> J; // items
+  int<lower=1> R; // distinct response patterns
+  int<lower=1> G; // groups of items that the same people answered
+  int<lower=1> Q; // nodes of the grid over ability
+  matrix[R, J + G] pattern; // 1 for each right item, then each group answered
+  matrix[G, J] group; // 1 for each item in the group
+  vector[R] count; // people with the pattern
+  row_vector[Q] node;
+  vector[Q] weight;
+  int<lower=0, upper=J> A; // free slopes: 0 (all are 1), 1 or J
+  int<lower=0, upper=J> C; // free guessing parameters: 0 or J
+  real<lower=0, upper=1> c_fixed; // used if C is 0
+  int<lower=0, upper=1> paper; // 1 for Liu and Cai's bounds and hierarchy
+  vector[2] a_prior;
+  vector[2] b_prior;
+  vector[2] c_prior;
+}
+transformed data {
+  row_vector[Q] ones = ones_row_vector(Q);
+  real noise = 9 / sum(count); // about the sampling variance of a log slope
+}
+parameters {
+  vector[A] a_raw;
+  vector[J] ease;
+  vector[C] c_raw;
+  array[paper] real m_b;
+  array[paper] real<lower=0> s_b;
+  array[paper * (A > 0)] real<lower=0> s_a;
+}
+transformed parameters {
+  vector[J] a = ones_vector(J);
+  vector[J] c = rep_vector(c_fixed, J);
+  vector[J] d;
+  real log_jacobian = 0;
+  {
+    vector[J] known = ease;
+    if (C > 0) {
+      c = (paper ? 0.5 : 1.0) * Phi(c_raw);
+      log_jacobian -= dot_self(c_raw) / 2;
+    }
+    if (C > 0 || c_fixed > 0) {
+      known = log_odds_of_knowing(ease, c);
+      log_jacobian += log_jacobian_of_knowing(ease, c, known);
+    }
+    if (A == 1) {
+      a = exp(a_raw[1]) * ones_vector(J);
+      log_jacobian += a_raw[1];
+    } else if (A > 1) {
+      // More guessing has to be made up for by a steeper curve.
+      vector[J] x = a_raw + (ease - known) / 2;
+      if (paper) {
+        // Shrinking toward a = 1 (x = 0) takes the funnel out of a small s_a.
+        real shrink = 0.6 * s_a[1] / sqrt(square(s_a[1]) + noise);
+        vector[J] probit = shrink * x - 0.4307273;
+        a = 3 * Phi(probit);
+        log_jacobian += J * log(shrink) - dot_self(probit) / 2;
+      } else {
+        a = exp(x);
+        log_jacobian += sum(x);
+      }
+    }
+    vector[J] spread = sqrt(1 + square(a));
+    d = known .* spread / 1.7;
+    log_jacobian += sum(log(spread ./ a));
+  }
+}
+model {
+  vector[J] b = -d ./ a;
+  target += log_jacobian;
+  if (paper) {
+    b ~ normal(m_b[1], s_b[1]);
+    m_b ~ cauchy(0, 5);
+    s_b ~ cauchy(0, 5);
+    if (A > 0) {
+      a ~ lognormal(0, s_a[1]);
+      s_a ~ cauchy(0, 5);
+    }
+  } else {
+    a[1 : A] ~ lognormal(a_prior[1], a_prior[2]);
+    b ~ normal(b_prior[1], b_prior[2]);
+  }
+  if (C > 0) {
+    c ~ beta(c_prior[1], c_prior[2]);
+  }
+  
+  // A pattern's log-likelihood at a node adds up the log odds of its right items
+  // and the log chance of getting wrong all that it answered. The 0.5 an item is
+  // a constant that keeps a long test's likelihood from underflowing.
+  matrix[J, Q] eta = (1.7 * a) * node + (1.7 * d) * ones;
+  matrix[J + G, Q] table;
+  if (C > 0 || c_fixed > 0) {
+    matrix[J, Q] odds = exp(eta);
+    matrix[J, Q] no_guess = log1m(c) * ones;
+    table[1 : J] = log(odds + c * ones) - no_guess;
+    table[J + 1 : J + G] = group * (no_guess - log1p(odds) + 0.5);
+  } else {
+    table[1 : J] = eta;
+    table[J + 1 : J + G] = group * (0.5 - log1p_exp(eta));
+  }
+  target += dot_product(count, log(exp(pattern * table) * weight));
+}

@@ -1,0 +1,1 @@
+"""Priors, fitting, abilities, comparison, predictive checks and the report."""

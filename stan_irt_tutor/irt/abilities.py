@@ -1,0 +1,68 @@
+"""Abilities for a fit that integrated them out, from each person's conditional posterior."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..engine.progress import Bar
+from .draws import ItemDraws
+from .quadrature import Patterns, Ruler
+
+CELL = 0.25  # in posterior SDs; spreading a draw evenly over its cell adds 0.3% to the SD
+SUMMARY_DRAWS = 200  # the items' uncertainty is a small part of a person's, so these suffice
+_BLOCK = 2048  # patterns at a time, so that the work stays in the processor's cache
+
+
+def _conditionals(
+    patterns: Patterns, items: ItemDraws, edges: np.ndarray
+) -> Iterator[tuple[int, slice, np.ndarray]]:
+    """For each draw and block of patterns, unnormalised posterior mass by cell and pattern."""
+    nodes = (edges[1:, None] + edges[:-1, None]) / 2
+    prior = (np.log(np.diff(edges))[:, None] - nodes**2 / 2).astype(np.float32)
+    design = np.ascontiguousarray(patterns.design.T, dtype=np.float32)
+    with Bar("Working out abilities") as bar:
+        for draw in range(len(items)):
+            table = patterns.table(items, draw, nodes).T.astype(np.float32)
+            for first in range(0, design.shape[1], _BLOCK):
+                block = slice(first, first + _BLOCK)
+                mass = table @ design[:, block]
+                mass += prior
+                mass -= mass.max(axis=0)
+                # Clipping avoids subnormal numbers, which are very slow.
+                yield draw, block, np.exp(np.maximum(mass, -40, out=mass), out=mass)
+            bar.update(draw / len(items))
+
+
+def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """The quantile of each column of `mass`, taking it as spread evenly within each cell."""
+    below = np.tri(len(mass), dtype=mass.dtype) @ mass  # a cumulative sum, but quicker
+    target, columns = (share * below[-1]).astype(mass.dtype), np.arange(mass.shape[1])
+    cell = (below[:-1] < target).sum(axis=0, dtype=np.int16)
+    inside = 1 - (below[cell, columns] - target) / mass[cell, columns]
+    return edges[cell] + inside.clip(0, 1) * np.diff(edges)[cell]
+
+
+def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarray:
+    """One continuous draw of every ability for each draw of the items: draws by people by 1."""
+    edges, rng = Ruler(items).edges(CELL), np.random.default_rng([seed, 1])
+    theta = np.empty((len(items), len(patterns.of_person)), np.float32)
+    blocks = patterns.of_person // _BLOCK
+    members = [np.flatnonzero(blocks == block) for block in range(blocks.max() + 1)]
+    for draw, block, mass in _conditionals(patterns, items, edges):
+        people = members[block.start // _BLOCK]
+        own = mass.take(patterns.of_person[people] - block.start, axis=1)
+        theta[draw, people] = _inverse(own, edges, rng.random(len(people)))
+    return theta[..., None]
+
+
+def summarise_abilities(patterns: Patterns, items: ItemDraws) -> np.ndarray:
+    """Each person's mean, SD and 95% interval, from the average of their conditionals."""
+    edges = Ruler(items).edges(CELL)
+    total = np.zeros((len(edges) - 1, len(patterns.count)))
+    for _, block, mass in _conditionals(patterns, items.thinned(SUMMARY_DRAWS), edges):
+        total[:, block] += mass / mass.sum(axis=0)
+    total /= total.sum(axis=0)
+    nodes = (edges[1:] + edges[:-1]) / 2
+    mean = nodes @ total
+    limits = [_inverse(total, edges, share) for share in (0.025, 0.975)]
+    return np.column_stack([mean, np.sqrt(nodes**2 @ total - mean**2), *limits])[patterns.of_person]

@@ -1,0 +1,100 @@
+"""Sample a program that integrates one ability out, choosing and checking its grid."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..engine.program import Program, Values, library
+from ..engine.shortcut import shortcut
+from .draws import ItemDraws
+from .problem import Problem, rough_items
+from .quadrature import EXACT, Grid, Patterns, Ruler
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+TOLERANCE = 0.05  # see Patterns.error; Monte Carlo error alone is about 0.02
+_SPACINGS = 1.6 * 0.88 ** np.arange(14)
+
+type Sampler = Callable[..., DataTree]
+
+
+class IntegratedSampler:
+    """Call it with sampler settings to get draws on a grid that was fine enough for them."""
+
+    def __init__(
+        self,
+        program: Program,
+        table: pd.DataFrame,
+        data: dict[str, Any],
+        start: Values,
+        chains: int,
+        seed: int,
+        bound: float = np.inf,
+    ) -> None:
+        self.program, self.data, self.bound = program, data, bound
+        self.patterns = Patterns.of(table)
+        slopes, ease = rough_items(table)
+        self.grid = Ruler(ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, bound=bound)).grid(
+            0.8
+        )
+        found = shortcut(program, self._data(), start, chains, seed)
+        if found.draws:
+            stacked = {
+                name: np.array([draw[name] for draw in found.draws]) for name in found.draws[0]
+            }
+            first, self.grid = self.grid, self._coarsest(self._items(stacked), TOLERANCE / 2.5)
+            if len(self.grid.weights) > len(first.weights):  # the mode was found on a poor grid
+                found = shortcut(program, self._data(), start, chains, seed)
+        self.settings = found.settings
+
+    def __call__(self, **settings: Any) -> "DataTree":
+        for _ in range(3):
+            tree = self.program.sample(self._data(), **settings)
+            items = self._items(
+                {n: x.to_numpy() for n, x in tree["posterior"].data_vars.items()}
+            ).thinned(40)
+            error = self.patterns.error(items, self.grid, self._exact(items))
+            if error < TOLERANCE:
+                tree.attrs.update(nodes=len(self.grid.weights), grid_error=error)
+                return tree
+            self.grid = self._coarsest(items, TOLERANCE / 10)
+        raise RuntimeError('No grid integrated ability accurately. Use program="textbook".')
+
+    def _data(self) -> dict[str, Any]:
+        return self.data | self.patterns.stan_data(self.grid)
+
+    def _items(self, values: dict[Any, np.ndarray]) -> ItemDraws:
+        return ItemDraws.of(values["a"], values["d"], values.get("c", 0.0), self.bound)
+
+    def _exact(self, items: ItemDraws) -> np.ndarray:
+        spacing = min(EXACT, 1 / abs(items.a).max())  # a very steep item is a step to resolve
+        return self.patterns.marginal(items, Ruler(items).grid(spacing))
+
+    def _coarsest(self, items: ItemDraws, tolerance: float) -> Grid:
+        ruler, exact = Ruler(items), self._exact(items)
+        grids = map(ruler.grid, _SPACINGS)
+        good = (grid for grid in grids if self.patterns.error(items, grid, exact) < tolerance)
+        return next(good, None) or ruler.grid(_SPACINGS[-1] / 2)
+
+
+def one_dimension(problem: Problem, chains: int, seed: int) -> tuple[Sampler, dict[str, Any]]:
+    """The fast sampler for the 1PL, 2PL or 3PL, and the settings that suit it."""
+    table, paper = problem.data.table, problem.paper
+    slopes, ease = rough_items(table)
+    free = (0 if paper else 1) if problem.model == "1pl" else len(ease)
+    data = problem.fast_priors() | {"A": free}
+    start = {
+        "a_raw": np.log(slopes.clip(0.3))[:free],
+        "ease": ease,
+        "c_raw": np.full(data["C"], -0.8 if paper else -1.2),
+        "m_b": np.zeros(int(paper)),
+        "s_b": np.ones(int(paper)),
+        "s_a": np.full(int(paper and free > 0), 0.4),
+    }
+    sampler = IntegratedSampler(
+        library("fast", "irt"), table, data, start, chains, seed, problem.priors.bound
+    )
+    return sampler, sampler.settings | {"keep": ["a", "c", "d", "m_b", "s_b", "s_a"]}

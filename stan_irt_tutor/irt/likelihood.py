@@ -1,0 +1,134 @@
+"""A fit's log-likelihood for each response or each person, worked out a piece at a time."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..curves import SCALE
+from ..display import Table
+from ..engine.progress import Bar
+from ..engine.tree import as_dataset
+from ..errors import InputError, one_of
+from . import psis
+from .quadrature import Grid, Ruler, product_grid
+
+if TYPE_CHECKING:
+    from xarray import DataTree
+
+    from .fit import IRTFit
+
+UNITS = {
+    "response": "one response at a time, given the person's other responses",
+    "person": "one person at a time, with ability integrated out",
+}
+MAX_LOG_LIK_BYTES = 4e9
+MAX_NODES = 8000
+_PIECE = 100_000  # numbers at a time, so that the work stays in the processor's cache
+
+
+def _by_response(fit: "IRTFit") -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Positions in `data.long()`, with the log-likelihood of those responses by draw."""
+    draws, y = fit.item_draws, fit.data.table.to_numpy()
+    seen = ~np.isnan(y)
+    position = seen.cumsum().reshape(y.shape) - 1
+    a = np.ascontiguousarray(SCALE * draws.a.transpose(1, 2, 0))  # item, dimension, draw
+    d, c = (np.ascontiguousarray(x.T) for x in (SCALE * draws.d, draws.c))
+    step = max(1, _PIECE // len(draws))
+    with Bar("Working out log-likelihoods") as bar:
+        for first in range(0, len(y), 4 * step):
+            people = slice(first, first + 4 * step)
+            theta = fit.theta[:, people].transpose(2, 1, 0).astype(float, order="C")
+            for item, answers in enumerate(y[people].T):
+                for answer in (0, 1):
+                    rows = np.flatnonzero(answers == answer)
+                    if rows.size:
+                        sign = 1 - 2 * answer
+                        logit = (
+                            np.einsum("kps,ks->ps", theta[:, rows], sign * a[item]) + sign * d[item]
+                        )
+                        yield position[first + rows, item], _log_chance(logit, c[item], answer)
+            bar.update(first / len(y))
+
+
+def _log_chance(against: np.ndarray, c: np.ndarray, answer: int) -> np.ndarray:
+    """The log chance of an answer, from the log odds against it were there no guessing."""
+    chance = np.exp(np.minimum(against, 700, out=against), out=against)
+    chance += 1
+    np.divide(1 - c, chance, out=chance)
+    if answer:
+        chance += c
+    return np.log(chance, out=chance)
+
+
+def _accurate_grid(fit: "IRTFit") -> Grid:
+    """A grid on which no person's log-likelihood is out by as much as 0.01."""
+    items = fit.item_draws.thinned(4)
+    if items.dimensions == 1:
+        return Ruler(items).grid(min(0.7, 1.5 / abs(fit.item_draws.a).max()))
+    spacing = 1.8
+    while (grid := product_grid(items, spacing, MAX_NODES)) and (
+        finer := product_grid(items, 0.75 * spacing, 8 * MAX_NODES)
+    ):
+        if (
+            abs(fit.patterns.marginal(items, grid) - fit.patterns.marginal(items, finer)).max()
+            < 0.01
+        ):
+            return grid
+        spacing *= 0.85
+    raise InputError(
+        f"These {items.dimensions} abilities cannot be integrated out accurately on a grid, so "
+        'people cannot be left out. Use unit="response".'
+    )
+
+
+def pointwise(fit: "IRTFit", unit: str) -> Table:
+    unit, table, items = one_of("unit", unit, UNITS), fit.data.table, fit.item_draws
+    if len(items) < psis.FEWEST_DRAWS:
+        raise InputError(f"LOO needs at least {psis.FEWEST_DRAWS} draws. Refit with more draws=.")
+    if unit == "response":
+        long = fit.data.long()
+        result = np.empty((len(long), len(psis.COLUMNS)))
+        for positions, log_lik in _by_response(fit):
+            result[positions] = psis.criteria(log_lik)
+        labels = [table.index[long["person"] - 1], table.columns[long["item"] - 1]]
+        index = pd.MultiIndex.from_arrays(labels, names=["person", "item"])
+    else:
+        items = items if items.dimensions == 1 else items.thinned(1000)
+        log_lik = fit.patterns.marginal(items, _accurate_grid(fit)).T
+        pieces = np.array_split(log_lik, -(-log_lik.size // _PIECE))
+        result = np.vstack([psis.criteria(np.ascontiguousarray(p)) for p in pieces if p.size])
+        answered = table.notna().any(axis=1).to_numpy()
+        result, index = (
+            result[fit.patterns.of_person[answered]],
+            table.index[answered].rename("person"),
+        )
+    frame = Table(result, index, psis.COLUMNS).captioned(f"Leaving out {UNITS[unit]}.")
+    frame.attrs["good_k"] = psis.good_k(len(items))
+    return frame
+
+
+def with_extras(fit: "IRTFit", theta: bool, log_lik: bool) -> "DataTree":
+    tree, table = fit.idata.copy(), fit.data.table
+    shape = (tree["posterior"].sizes["chain"], tree["posterior"].sizes["draw"])
+    if log_lik:
+        long = fit.data.long()
+        if (size := 8 * len(long) * shape[0] * shape[1]) > MAX_LOG_LIK_BYTES:
+            raise InputError(
+                f"This log-likelihood would take {size / 1e9:.1f} GB, and the limit is "
+                f"{MAX_LOG_LIK_BYTES / 1e9:.0f} GB. fit.loo() and compare() never hold it whole."
+            )
+        whole = np.empty((len(long), shape[0] * shape[1]))
+        for positions, piece in _by_response(fit):
+            whole[positions] = piece
+        group = as_dataset({"y": whole.T.reshape(*shape, -1)}, dims={"y": ["response"]})
+        tree["log_likelihood"] = group
+        tree["observed_data"] = long.rename_axis("response").to_xarray()[["y"]]
+    if theta:
+        draws = fit.theta.astype(float).reshape(*shape, *fit.theta.shape[1:])
+        axes = ["chain", "draw", "person", "dimension"]
+        variable = (axes[:3], draws[..., 0]) if fit.q is None else (axes, draws)
+        posterior = tree["posterior"].to_dataset().assign(theta=variable)
+        tree["posterior"] = posterior.assign_coords(person=list(table.index))
+    return tree

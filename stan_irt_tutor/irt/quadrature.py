@@ -1,0 +1,142 @@
+"""Integrate ability out of the likelihood, on a grid that follows the test."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..curves import SCALE, information
+from .draws import ItemDraws
+
+REACH = 6.0  # the prior puts 2e-9 of ability beyond this
+EXACT = 0.4  # a spacing, in posterior SDs, at which the error is far below any that matters
+
+
+class Grid(NamedTuple):
+    nodes: np.ndarray  # node, dimension
+    weights: np.ndarray  # sums to 1
+
+
+@dataclass(frozen=True)
+class Patterns:
+    """The distinct rows of a response table, arranged for one matrix product."""
+
+    design: np.ndarray  # 1 for each right item, then for each group of items answered
+    group: np.ndarray  # group by item; the same people answered a group's items
+    count: np.ndarray
+    of_person: np.ndarray
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Patterns":
+        coded = np.nan_to_num(table.to_numpy(), nan=-1).astype(np.int8)
+        rows, of_person = _distinct(coded)
+        seen, of_item = _distinct((rows >= 0).T.astype(np.int8))
+        design = np.hstack([rows == 1, seen.T]).astype(float)
+        return cls(design, np.eye(len(seen))[of_item].T, np.bincount(of_person), of_person)
+
+    def stan_data(self, grid: Grid) -> dict[str, Any]:
+        (groups, items), nodes = self.group.shape, grid.nodes[:, 0]
+        sizes = {"J": items, "R": len(self.count), "G": groups, "Q": len(nodes)}
+        tables = {"pattern": self.design, "group": self.group, "count": self.count}
+        return sizes | tables | {"node": nodes, "weight": grid.weights}
+
+    def table(self, items: ItemDraws, draw: int, nodes: np.ndarray) -> np.ndarray:
+        """The matrix that `design` multiplies to give log-likelihoods, patterns by nodes."""
+        right, wrong = items.log_chances(draw, nodes)
+        return np.vstack([right - wrong, self.group @ wrong])
+
+    def marginal(self, items: ItemDraws, grid: Grid) -> np.ndarray:
+        """The log-likelihood with ability integrated out, draws by patterns."""
+        result = np.empty((len(items), len(self.count)))
+        # Half an item's worth for each answer keeps a long test from underflowing.
+        lift = 0.5 * self.group.sum(axis=1)
+        for draw in range(len(items)):
+            table = self.table(items, draw, grid.nodes)
+            table[-len(lift) :] += lift[:, None]
+            joint = self.design @ table
+            result[draw] = np.exp(joint, out=joint) @ grid.weights
+        return np.log(result) - self.design[:, -len(lift) :] @ lift
+
+    def error(self, items: ItemDraws, grid: Grid, exact: np.ndarray) -> float:
+        """How much the grid's error in the total log-likelihood varies between draws.
+
+        No posterior mean can move by more than about this many posterior SDs.
+        """
+        return float(((self.marginal(items, grid) - exact) @ self.count).std())
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    as_bytes = np.ascontiguousarray(rows).view(f"V{rows.shape[1]}").ravel()
+    _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+    return rows[first], inverse
+
+
+class Ruler:
+    """Measures one ability in posterior SDs, so that nodes crowd where the test is precise."""
+
+    def __init__(self, items: ItemDraws) -> None:
+        self.bounded = items.bound < REACH
+        reach = min(items.bound, REACH)
+        self.theta = np.linspace(-reach, reach, 2401)
+        a, d = np.median(items.a[..., 0], axis=0), np.median(items.d, axis=0)
+        # Each item's information, widened so that the ruler is smooth beside a steep item.
+        gentle = np.clip(abs(a), 1e-6, 0.8)
+        widened = information(self.theta[:, None], gentle, -d / np.where(a, a, 1)) * abs(a) / gentle
+        self.density = np.sqrt(1 + widened.sum(axis=1))
+        steps = np.diff(self.theta) * (self.density[1:] + self.density[:-1]) / 2
+        self.distance = np.r_[0, steps.cumsum()]
+
+    def _at(self, share: np.ndarray) -> np.ndarray:
+        return np.interp(share * self.distance[-1], self.distance, self.theta)
+
+    def _count(self, spacing: float) -> int:
+        return int(np.ceil(self.distance[-1] / spacing))
+
+    def edges(self, spacing: float) -> np.ndarray:
+        """The ends of cells that are `spacing` posterior SDs wide."""
+        return self._at(np.linspace(0, 1, self._count(spacing) + 1))
+
+    def grid(self, spacing: float) -> Grid:
+        """Equal steps on the ruler, or Gauss-Legendre steps if the prior stops short."""
+        if self.bounded:
+            places, weights = np.polynomial.legendre.leggauss(self._count(spacing / 1.4))
+            places = (places + 1) / 2
+        else:
+            count = self._count(spacing)
+            places, weights = (np.arange(count) + 0.5) / count, np.ones(count)
+        nodes = self._at(places)
+        weights = weights * np.exp(-(nodes**2) / 2) / np.interp(nodes, self.theta, self.density)
+        return Grid(nodes[:, None], weights / weights.sum())
+
+
+def product_grid(items: ItemDraws, spacing: float, most: int) -> Grid | None:
+    """A grid over several uncorrelated abilities, or None if it needs over `most` nodes."""
+    slopes = SCALE * (items.a @ items.root).mean(axis=0)
+    precision = np.eye(items.dimensions) + 0.2 * slopes.T @ slopes
+    bounded = items.bound < REACH
+    sizes, axes = (
+        (np.diag(precision), np.eye(len(precision))) if bounded else np.linalg.eigh(precision)
+    )
+    reach = items.bound if bounded else 5.5
+    counts = np.ceil(2 * reach * np.sqrt(sizes) / spacing * (1.4 if bounded else 1)).astype(int)
+    if counts.prod(dtype=float) > 4 * most:
+        return None
+    rules = [
+        np.polynomial.legendre.leggauss(n)
+        if bounded
+        else ((np.arange(n) + 0.5) * 2 / n - 1, np.ones(n))
+        for n in counts
+    ]
+    nodes = reach * np.stack(np.meshgrid(*(r[0] for r in rules), indexing="ij"), -1).reshape(
+        -1, len(counts)
+    )
+    radius = (nodes**2).sum(axis=1)
+    weights = reduce(np.multiply.outer, (r[1] for r in rules)).ravel() * np.exp(-radius / 2)
+    kept = radius < 5.5**2
+    return (
+        Grid(nodes[kept] @ axes.T, weights[kept] / weights[kept].sum())
+        if kept.sum() <= most
+        else None
+    )

@@ -1,0 +1,1 @@
+"""Functions that draw arrays and tables on matplotlib axes. None of them touches pyplot."""
