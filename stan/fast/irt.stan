@@ -17,8 +17,10 @@ data {
   int<lower=0, upper=J> C; // free guessing parameters: 0 or J
   real<lower=0, upper=1> c_fixed; // used if C is 0
   int<lower=0, upper=1> paper; // 1 for Liu and Cai's bounds and hierarchy
+  int<lower=0, upper=1> either_sign; // 1 for normal priors on a and d instead
   vector[2] a_prior;
   vector[2] b_prior;
+  vector[2] d_prior;
   vector[2] c_prior;
 }
 transformed data {
@@ -32,6 +34,7 @@ parameters {
   array[paper] real m_b;
   array[paper] real<lower=0> s_b;
   array[paper * (A > 0)] real<lower=0> s_a;
+  matrix[J, 0] none; // see `zero` below
 }
 transformed parameters {
   vector[J] a = ones_vector(J);
@@ -48,7 +51,9 @@ transformed parameters {
       known = log_odds_of_knowing(ease, c);
       log_jacobian += log_jacobian_of_knowing(ease, c, known);
     }
-    if (A == 1) {
+    if (either_sign) {
+      a = a_raw;
+    } else if (A == 1) {
       a = exp(a_raw[1]) * ones_vector(J);
       log_jacobian += a_raw[1];
     } else if (A > 1) {
@@ -67,14 +72,16 @@ transformed parameters {
     }
     vector[J] spread = sqrt(1 + square(a));
     d = known .* spread / 1.7;
-    log_jacobian += sum(log(spread ./ a));
+    log_jacobian += sum(log(spread));
   }
 }
 model {
-  vector[J] b = -d ./ a;
   target += log_jacobian;
-  if (paper) {
-    b ~ normal(m_b[1], s_b[1]);
+  if (either_sign) {
+    a ~ normal(a_prior[1], a_prior[2]);
+    d ~ normal(d_prior[1], d_prior[2]);
+  } else if (paper) {
+    target += normal_lpdf(-d ./ a | m_b[1], s_b[1]) - sum(log(a));
     m_b ~ cauchy(0, 5);
     s_b ~ cauchy(0, 5);
     if (A > 0) {
@@ -83,21 +90,25 @@ model {
     }
   } else {
     a[1 : A] ~ lognormal(a_prior[1], a_prior[2]);
-    b ~ normal(b_prior[1], b_prior[2]);
+    target += normal_lpdf(-d ./ a | b_prior[1], b_prior[2]) - sum(log(a));
   }
   if (C > 0) {
     c ~ beta(c_prior[1], c_prior[2]);
   }
   
+  // stanc's --O1 gives a matrix its faster memory layout only if an operand has
+  // it. An empty parameter does, and adding this passes it on to the tables.
+  vector[J] zero = none * zeros_vector(0);
+  
   // A pattern's log-likelihood at a node adds up the log odds of its right items
   // and the log chance of getting wrong all that it answered. The 0.5 an item is
   // a constant that keeps a long test's likelihood from underflowing.
-  matrix[J, Q] eta = (1.7 * a) * node + (1.7 * d) * ones;
+  matrix[J, Q] eta = (1.7 * a) * node + (1.7 * d + zero) * ones;
   matrix[J + G, Q] table;
   if (C > 0 || c_fixed > 0) {
     matrix[J, Q] odds = exp(eta);
-    matrix[J, Q] no_guess = log1m(c) * ones;
-    table[1 : J] = log(odds + c * ones) - no_guess;
+    matrix[J, Q] no_guess = (log1m(c) + zero) * ones;
+    table[1 : J] = log(odds + (c + zero) * ones) - no_guess;
     table[J + 1 : J + G] = group * (no_guess - log1p(odds) + 0.5);
   } else {
     table[1 : J] = eta;

@@ -34,8 +34,8 @@ def shortcut(program: Program, data: Data, start: Values, chains: int, seed: int
     if found is None:
         return Shortcut({"adapt_delta": 0.9}, [])
     covariance, draws = found
-    names = program.parsed.declared("parameters")
-    inits = [{name: draw.get(name, np.empty(0)) for name in names} for draw in draws[:chains]]
+    # A parameter of size zero is absent from the draws.
+    inits = [{name: draw.get(name, start[name]) for name in start} for draw in draws[:chains]]
     settings = {"warmup": SHORT_WARMUP, "inv_metric": covariance, "inits": inits, "step_size": 0.3}
     return Shortcut(settings, draws[chains:])
 

@@ -85,11 +85,12 @@ def one_dimension(problem: Problem, chains: int, seed: int) -> tuple[Sampler, di
     table, paper = problem.data.table, problem.paper
     slopes, ease = rough_items(table)
     free = (0 if paper else 1) if problem.model == "1pl" else len(ease)
-    data = problem.fast_priors() | {"A": free}
+    data = problem.fast_priors() | {"A": free, "either_sign": 0}
     start = {
         "a_raw": np.log(slopes.clip(0.3))[:free],
         "ease": ease,
         "c_raw": np.full(data["C"], -0.8 if paper else -1.2),
+        "none": np.empty((len(ease), 0)),
         "m_b": np.zeros(int(paper)),
         "s_b": np.ones(int(paper)),
         "s_a": np.full(int(paper and free > 0), 0.4),
