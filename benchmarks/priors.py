@@ -30,7 +30,9 @@ def main():
         data = tutor.simulate("3pl", people, a=a, b=b, c=c * guessing, seed=seed)
         for name, change in CANDIDATES.items():
             priors = tutor.Priors(**change)
-            items = tutor.fit_irt(data, "3pl", priors=priors, chains=2, draws=200, seed=seed).items()
+            items = tutor.fit_irt(
+                data, "3pl", priors=priors, chains=2, draws=200, seed=seed
+            ).items()
             errors = {p: ((items[p] - data.truth[p].to_numpy()) ** 2).mean() for p in "abc"}
             rows.append({"priors": name, "people": people, "guessing": guessing} | errors)
     errors = pd.DataFrame(rows)

@@ -24,8 +24,7 @@ _HOMES = {
     "reliability.classical": ["cronbach_alpha"],
     "reliability.fitting": ["fit_reliability"],
     "course.checking": ["check_stan"],
-    "course.exercises": ["exercises"],
-    "course.progress": ["progress"],
+    "course.exercises": ["exercises", "progress"],
     "course.magic": ["load_ipython_extension"],
 }
 _PACKAGES = ["reliability", "widgets", "course"]

@@ -15,13 +15,15 @@ type Part = str | pd.DataFrame
 
 
 def _number(value: float) -> str:
-    return f"{value:,.3f}" if value == 0 or abs(value) >= 5e-4 else f"{value:.1e}"
+    if abs(value) >= 100:
+        return f"{value:,.1f}"
+    return f"{value:.3f}" if value == 0 or abs(value) >= 5e-4 else f"{value:.1e}"
 
 
-def as_html(parts: Iterable[Part], max_rows: int | None = 40) -> str:
+def as_html(parts: Iterable[Part], max_rows: int | None = 40, tag: str = "p") -> str:
     """Paragraphs and tables, with every user's text escaped and kept from MathJax."""
     pieces = [
-        f"<p>{escape(part)}</p>"
+        f"<{tag}>{escape(part)}</{tag}>"
         if isinstance(part, str)
         else part.to_html(float_format=_number, na_rep="", border=0, max_rows=max_rows)
         for part in parts

@@ -20,9 +20,9 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + more
 
 
-def suggestion(name: object, known: Iterable[object]) -> str:
+def suggestion(name: object, known: Iterable[object], closeness: float = 0.6) -> str:
     """Return " Did you mean ...?" if a known name is close to this one."""
-    close = get_close_matches(str(name), [str(option) for option in known], n=1)
+    close = get_close_matches(str(name), [str(option) for option in known], 1, closeness)
     return f" Did you mean {close[0]!r}?" if close else ""
 
 

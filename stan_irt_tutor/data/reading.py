@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -145,7 +146,10 @@ def read_responses(
     if blank == "wrong":
         notes.append(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
         numbers = numbers.fillna(0)
-    return Responses(numbers, name, (*notes, *_doubts(numbers)), set_aside=(*left_out, *empty))
+    read = Responses(numbers, name, (*notes, *_doubts(numbers)), set_aside=(*left_out, *empty))
+    if isinstance(source, Responses) and not transpose:  # it keeps its name and its Q-matrix
+        return replace(source.select(list(numbers)), table=numbers, notes=source.notes + read.notes)
+    return read
 
 
 def as_responses(data: Any, scores: str = "auto") -> Responses:

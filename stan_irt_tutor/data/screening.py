@@ -30,7 +30,19 @@ def item_rest(table: pd.DataFrame) -> pd.Series:
         rest = np.where(usable, (filled.sum(axis=1, keepdims=True) - filled) / others, 0)
         x, y = ((v - (v * usable).sum(0) / usable.sum(0)) * usable for v in (filled, rest))
         r = (x * y).sum(0) / np.sqrt((x * x).sum(0) * (y * y).sum(0))
-    return pd.Series(r, table.columns).where(table.nunique() > 1)
+    return pd.Series(r, table.columns).where(table.max() > table.min())
+
+
+def _standardised(table: pd.DataFrame) -> pd.DataFrame:
+    return ((table - table.mean()) / table.std()).loc[:, table.max() > table.min()]
+
+
+def leading_signs(table: pd.DataFrame) -> pd.Series:
+    """1 or -1 for each item that varies: its sign on the first principal component."""
+    filled = _standardised(table).fillna(0)
+    direction = np.linalg.eigh(filled.to_numpy().T @ filled.to_numpy())[1][:, -1]
+    signs = np.where(direction < 0, -1.0, 1.0)
+    return pd.Series(signs * np.sign(signs.sum() or direction.sum() or 1), filled.columns)
 
 
 def reversed_items(table: pd.DataFrame) -> list[str]:
@@ -39,13 +51,11 @@ def reversed_items(table: pd.DataFrame) -> list[str]:
     The others are weighted by the first principal component, because in a short test one reversed
     item can drag the plain item-rest correlations of the sound ones below zero too.
     """
-    standard = ((table - table.mean()) / table.std()).loc[:, table.nunique() > 1]
+    standard = _standardised(table)
     if standard.shape[1] < 2:
         return []
-    filled = standard.fillna(0).to_numpy()
-    direction = np.linalg.eigh(filled.T @ filled)[1][:, -1]
-    signs = np.sign(direction)
-    signs *= np.sign(signs.sum() or direction.sum())
+    if ((signs := leading_signs(table)) > 0).all():
+        return []
     clear = item_rest(standard * signs) * np.sqrt(standard.count()) > 1.64
     return list(standard.columns[(signs < 0) & clear])
 
@@ -62,12 +72,12 @@ def linked_groups(table: pd.DataFrame) -> list[list[str]]:
 
 def warning_signs(table: pd.DataFrame) -> list[str]:
     """What a user should know about these data whichever model is fitted."""
-    findings, distinct = [], table.nunique()
-    if (distinct == 0).any():
-        findings.append(f"Nobody answered {listed(table.columns[distinct == 0])}.")
-    if (distinct == 1).any():
+    findings, spread = [], table.max() - table.min()
+    if spread.isna().any():
+        findings.append(f"Nobody answered {listed(table.columns[spread.isna()])}.")
+    if (spread == 0).any():
         findings.append(
-            f"Everyone has the same score on {listed(table.columns[distinct == 1])}. A constant "
+            f"Everyone has the same score on {listed(table.columns[spread == 0])}. A constant "
             "item cannot tell people apart: if it is kept, its estimates rest on the priors."
         )
     if against := reversed_items(table):

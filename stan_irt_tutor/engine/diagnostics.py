@@ -78,7 +78,7 @@ def diagnose(idata: "DataTree", var_names: Sequence[str] | None = None) -> Diagn
     """
     from arviz_stats.base import array_stats
 
-    labels, draws = _columns(idata, var_names)
+    labels, draws = quantities(idata, var_names)
     _, chains, length = draws.shape
     table = Table(np.nan, labels, ["r_hat", "ess_bulk", "ess_tail"])
     if labels and length >= 4:
@@ -122,7 +122,7 @@ def diagnose(idata: "DataTree", var_names: Sequence[str] | None = None) -> Diagn
     return Diagnosis(tuple(problems), tuple(notes), table, divergences)
 
 
-def _columns(idata: "DataTree", names: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
+def quantities(idata: "DataTree", names: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
     """A label for each quantity that varies, and their draws by quantity, chain and draw."""
     posterior = idata["posterior"].dataset
     shape = (posterior.sizes["chain"], posterior.sizes["draw"])

@@ -1,6 +1,5 @@
 """A Stan program that can be run on either engine."""
 
-import os
 import re
 import secrets
 import sys
@@ -25,14 +24,12 @@ from .process import JobFailed, JobLost, call
 from .progress import Bar
 from .settings import Settings
 from .source import Source
-from .toolchain import CmdStanUnavailable
+from .toolchain import ENGINES, CmdStanUnavailable, forced_engine
 from .tree import as_tree
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-ENGINES = ("cmdstan", "embedded")
-ENGINE_VARIABLE = "STAN_IRT_TUTOR_ENGINE"
 OUTPUT_BLOCKS = ("parameters", "transformed parameters", "generated quantities")
 
 type Data = Mapping[str, Any]
@@ -196,12 +193,10 @@ class Program:
         prefer_embedded: bool = False,
     ) -> Iterator[tuple[str, dict[str, Any]]]:
         """Choose the engine, and yield it with the arguments that every job on it takes."""
-        if engine is None and not prefer_embedded and os.environ.get(ENGINE_VARIABLE):
-            engine = one_of(ENGINE_VARIABLE, os.environ[ENGINE_VARIABLE], ENGINES)
-        elif engine is not None:
+        if engine is not None:
             engine = one_of("engine", engine, ENGINES)
-        elif not prefer_embedded and self.build.find():
-            engine = "cmdstan"
+        elif not prefer_embedded:
+            engine = forced_engine() or ("cmdstan" if self.build.find() else None)
         try:
             text, reason = as_json(self.parsed, data, timeout), ""
             if engine != "cmdstan" and (reason := self._unfaithful(text, timeout)):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from .diagnostics import MIN_ESS, Diagnosis
 from .inputs import as_json
 from .process import call

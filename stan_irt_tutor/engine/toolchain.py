@@ -12,10 +12,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..errors import one_of
 from . import cache
 from .process import JobFailed, JobLost, call
 from .progress import Bar
 
+ENGINES = ("cmdstan", "embedded")
+ENGINE_VARIABLE = "STAN_IRT_TUTOR_ENGINE"
 OLDEST = (2, 37)  # what cmdstanpy 2 needs
 INSTALLED = "2.39"
 EXE = ".exe" if sys.platform == "win32" else ""
@@ -142,12 +145,29 @@ def install() -> Toolchain:
     return ours()
 
 
-def use_cmdstan() -> None:
+def forced_engine() -> str | None:
+    """The engine that the environment asks for, if any."""
+    asked = os.environ.get(ENGINE_VARIABLE)
+    return one_of(ENGINE_VARIABLE, asked, ENGINES) if asked else None
+
+
+def use_cmdstan(required: bool = True) -> bool:
     """Make plain cmdstanpy work in this process, installing CmdStan first if need be.
 
-    Raises
-    ------
-    CmdStanUnavailable
-        If there is no CmdStan and none can be fetched.
+    Parameters
+    ----------
+    required
+        If there is no CmdStan and none can be fetched, True raises `CmdStanUnavailable`. False
+        prints why and returns False, as it also does under `STAN_IRT_TUTOR_ENGINE=embedded`.
     """
-    os.environ.update((find() or install()).environment)
+    if not required and forced_engine() == "embedded":
+        print(f"Going on without CmdStan, because {ENGINE_VARIABLE} is 'embedded'.")
+        return False
+    try:
+        os.environ.update((find() or install()).environment)
+    except CmdStanUnavailable as error:
+        if required:
+            raise
+        print(f"Going on without CmdStan. {error}")
+        return False
+    return True

@@ -92,7 +92,7 @@ class IRTFit(Shown):
 
     def information(self, theta: ArrayLike | None = None) -> Table:
         """Test information, the standard error and each item's information, along ability."""
-        return tables.information_table(self, theta)
+        return tables.information_table(self.item_draws, self.data.table.columns, theta)
 
     def diagnose(self) -> Diagnosis:
         """Whether the chains can be trusted (`.ok`), and findings in plain words."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.diagnostics import Diagnosis
 from ..engine.program import new_seed
-from ..engine.settings import Settings
+from ..engine.settings import Settings, checked_options
 from ..engine.shortcut import until_sound
 from ..engine.tree import as_dataset
 from ..errors import one_of
@@ -72,9 +72,7 @@ def fit_irt(
     """
     started, seed = monotonic(), new_seed(seed)
     program = one_of("program", program, ("fast", "textbook"))
-    for name in settings:
-        one_of("option", name, ("warmup", "adapt_delta", "max_depth", "thin"))
-    Settings(chains=chains, draws=draws, **settings)
+    checked_options(settings, chains, draws)
     problem = Problem.checked(data, model, priors, q)
     fast = one_dimension if problem.q is None else several_dimensions
     sample, suited = (fast if program == "fast" else textbook)(problem, chains, seed)

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..engine.program import Program, Values, library
+from ..data.responses import Responses
+from ..data.screening import leading_signs
+from ..engine.program import Values, library
 from ..engine.shortcut import shortcut
 from .draws import ItemDraws
+from .priors import Priors
 from .problem import Problem, rough_items
 from .quadrature import EXACT, Grid, Patterns, Ruler
 
@@ -26,7 +29,6 @@ class IntegratedSampler:
 
     def __init__(
         self,
-        program: Program,
         table: pd.DataFrame,
         data: dict[str, Any],
         start: Values,
@@ -34,20 +36,20 @@ class IntegratedSampler:
         seed: int,
         bound: float = np.inf,
     ) -> None:
-        self.program, self.data, self.bound = program, data, bound
+        self.program, self.data, self.bound = library("fast", "irt"), data, bound
         self.patterns = Patterns.of(table)
         slopes, ease = rough_items(table)
         self.grid = Ruler(ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, bound=bound)).grid(
             0.8
         )
-        found = shortcut(program, self._data(), start, chains, seed)
+        found = shortcut(self.program, self._data(), start, chains, seed)
         if found.draws:
             stacked = {
                 name: np.array([draw[name] for draw in found.draws]) for name in found.draws[0]
             }
             first, self.grid = self.grid, self._coarsest(self._items(stacked), TOLERANCE / 2.5)
             if len(self.grid.weights) > len(first.weights):  # the mode was found on a poor grid
-                found = shortcut(program, self._data(), start, chains, seed)
+                found = shortcut(self.program, self._data(), start, chains, seed)
         self.settings = found.settings
 
     def __call__(self, **settings: Any) -> "DataTree":
@@ -80,22 +82,35 @@ class IntegratedSampler:
         return next(good, None) or ruler.grid(_SPACINGS[-1] / 2)
 
 
-def one_dimension(problem: Problem, chains: int, seed: int) -> tuple[Sampler, dict[str, Any]]:
-    """The fast sampler for the 1PL, 2PL or 3PL, and the settings that suit it."""
-    table, paper = problem.data.table, problem.paper
-    slopes, ease = rough_items(table)
-    free = (0 if paper else 1) if problem.model == "1pl" else len(ease)
-    data = problem.fast_priors() | {"A": free, "either_sign": 0}
-    start = {
-        "a_raw": np.log(slopes.clip(0.3))[:free],
+def _start(a_raw: np.ndarray, ease: np.ndarray, data: dict[str, Any]) -> Values:
+    paper = data["paper"]
+    return {
+        "a_raw": a_raw,
         "ease": ease,
         "c_raw": np.full(data["C"], -0.8 if paper else -1.2),
         "none": np.empty((len(ease), 0)),
-        "m_b": np.zeros(int(paper)),
-        "s_b": np.ones(int(paper)),
-        "s_a": np.full(int(paper and free > 0), 0.4),
+        "m_b": np.zeros(paper),
+        "s_b": np.ones(paper),
+        "s_a": np.full(paper * (len(a_raw) > 0), 0.4),
     }
-    sampler = IntegratedSampler(
-        library("fast", "irt"), table, data, start, chains, seed, problem.priors.bound
-    )
+
+
+def one_dimension(problem: Problem, chains: int, seed: int) -> tuple[Sampler, dict[str, Any]]:
+    """The fast sampler for the 1PL, 2PL or 3PL, and the settings that suit it."""
+    table = problem.data.table
+    slopes, ease = rough_items(table)
+    free = (0 if problem.paper else 1) if problem.model == "1pl" else len(ease)
+    data = problem.fast_priors() | {"A": free, "either_sign": 0}
+    start = _start(np.log(slopes.clip(0.3))[:free], ease, data)
+    sampler = IntegratedSampler(table, data, start, chains, seed, problem.priors.bound)
     return sampler, sampler.settings | {"keep": ["a", "c", "d", "m_b", "s_b", "s_a"]}
+
+
+def signed_slopes(table: pd.DataFrame, chains: int, seed: int) -> tuple[Sampler, dict[str, Any]]:
+    """The same for a 2PL whose slopes may be negative, with a normal prior on them."""
+    slopes, ease = rough_items(table)
+    data = Problem(Responses(table), "2pl", Priors(), None).fast_priors()
+    data |= {"A": len(ease), "either_sign": 1, "a_prior": (0, 1.5)}
+    start = _start(abs(slopes).clip(0.3) * leading_signs(table).to_numpy(), ease, data)
+    sampler = IntegratedSampler(table, data, start, chains, seed)
+    return sampler, sampler.settings | {"keep": ["a", "d"]}

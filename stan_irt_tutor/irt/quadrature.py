@@ -80,7 +80,9 @@ class Ruler:
         self.bounded = items.bound < REACH
         reach = min(items.bound, REACH)
         self.theta = np.linspace(-reach, reach, 2401)
-        a, d = np.median(items.a[..., 0], axis=0), np.median(items.d, axis=0)
+        slopes = items.a[..., 0]
+        slopes = slopes * np.where(slopes @ slopes[0] < 0, -1, 1)[:, None]  # undo mirror images
+        a, d = np.median(slopes, axis=0), np.median(items.d, axis=0)
         # Each item's information, widened so that the ruler is smooth beside a steep item.
         gentle = np.clip(abs(a), 1e-6, 0.8)
         widened = information(self.theta[:, None], gentle, -d / np.where(a, a, 1)) * abs(a) / gentle

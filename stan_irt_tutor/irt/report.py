@@ -1,6 +1,5 @@
 """One self-contained HTML page about a fit."""
 
-from base64 import b64encode
 from html import escape
 from typing import TYPE_CHECKING
 
@@ -11,8 +10,6 @@ from .precision import number_right
 from .tables import formula
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from .fit import IRTFit
 
 _STYLE = """
@@ -52,16 +49,9 @@ def methods(fit: "IRTFit") -> str:
     )
 
 
-def _image(figure: "Figure", description: str) -> str:
-    from ..plots.style import as_png
-
-    return (
-        f'<img alt="{escape(description)}" '
-        f'src="data:image/png;base64,{b64encode(as_png(figure)).decode()}">'
-    )
-
-
 def page(fit: "IRTFit") -> str:
+    from ..plots.style import as_image
+
     def text(*parts: Part) -> str:
         return as_html(parts, max_rows=None)
 
@@ -73,7 +63,7 @@ def page(fit: "IRTFit") -> str:
         "Data": [text(fit.data.describe(), *fit.data.notes, *fit.data.screen().table.parts())],
         "Items": [
             text(*fit.items().parts(), *([] if one else fit.correlations().parts())),
-            _image(fit.plot("items"), "Each item's estimates with 95% intervals"),
+            as_image(fit.plot("items"), "Each item's estimates with 95% intervals"),
         ],
         "Precision": [
             text(
@@ -81,13 +71,13 @@ def page(fit: "IRTFit") -> str:
                 f"{lower:.3f} to {upper:.3f}), and a standard error of measurement of "
                 f"{score.sem.mean():.2f} points."
             ),
-            _image(fit.plot("information"), "Test information and standard error") if one else "",
-            _image(fit.plot("map"), "People's abilities beside the items' difficulties"),
+            as_image(fit.plot("information"), "Test information and standard error") if one else "",
+            as_image(fit.plot("map"), "People's abilities beside the items' difficulties"),
         ],
         "Predictive checks": [
             text(*check.parts()),
             *(
-                _image(check.plot(kind), f"Observed and replicated {kind}")
+                as_image(check.plot(kind), f"Observed and replicated {kind}")
                 for kind in check.p_values.index
             ),
         ],

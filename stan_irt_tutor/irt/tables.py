@@ -1,5 +1,6 @@
 """The tables that summarise a fit."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..curves import SCALE, information
 from ..display import Table
 from ..errors import InputError
 from .abilities import summarise_abilities
+from .draws import ItemDraws
 
 if TYPE_CHECKING:
     from .fit import IRTFit
@@ -83,11 +85,13 @@ def correlation_table(fit: "IRTFit") -> Table:
     )
 
 
-def information_table(fit: "IRTFit", theta: ArrayLike | None) -> Table:
-    if fit.q is not None:
+def information_table(
+    draws: ItemDraws, item_names: Iterable[str], theta: ArrayLike | None
+) -> Table:
+    if draws.dimensions > 1:
         raise InputError("Information curves need a model with one dimension: 1pl, 2pl or 3pl.")
     points = np.linspace(-4, 4, 81) if theta is None else np.atleast_1d(np.asarray(theta, float))
-    draws = fit.item_draws.thinned(400)
+    draws = draws.thinned(400)
     a = draws.a[..., 0]
     by_item, totals = np.empty((len(points), a.shape[1])), np.empty((len(draws), len(points)))
     for k, point in enumerate(points):
@@ -97,7 +101,7 @@ def information_table(fit: "IRTFit", theta: ArrayLike | None) -> Table:
     test = by_item.sum(axis=1)
     whole = np.column_stack([test, lower, upper, 1 / np.sqrt(test)])
     names = ["test", "test_lower", "test_upper", "se"]
-    items = [f"{item} (item)" if item in names else item for item in fit.data.table.columns]
+    items = [f"{item} (item)" if item in names else item for item in item_names]
     table = Table(np.hstack([whole, by_item]), points, names + items).rename_axis("theta")
     return table.captioned(
         "Posterior mean information of the test, with its 95% interval, and of each item. "

@@ -11,7 +11,7 @@ from .style import BLUE, INK, name_ticks, panels, plain, short
 MOST_PANELS = 12
 
 
-def _band(axes: Axes, table: pd.DataFrame) -> None:
+def band(axes: Axes, table: pd.DataFrame) -> None:
     x = table.index.get_level_values(-1).to_numpy()
     axes.fill_between(
         x,
@@ -28,7 +28,7 @@ def _band(axes: Axes, table: pd.DataFrame) -> None:
 
 def scores(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(width=6.5)
-    _band(axes, table)
+    band(axes, table)
     axes.set(xlabel="number right", ylabel="people")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(frameon=False)
@@ -41,7 +41,7 @@ def items(table: pd.DataFrame) -> Figure:
     rows = -(-len(misfit) // 4)
     figure, axes = panels(4, rows, height=1.0 + 1.5 * rows, sharey=True)
     for one, name in zip(axes, misfit.index, strict=False):
-        _band(one, table.loc[name])
+        band(one, table.loc[name])
         one.set(ylim=(-0.03, 1.03), xticks=table.loc[name].index)
         one.set_title(short(name, 18), fontsize=9, **plain([name]))
     for unused in axes[len(misfit) :]:

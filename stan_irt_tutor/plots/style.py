@@ -1,7 +1,9 @@
 """The look that every plot shares, and safe handling of users' text."""
 
+from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
+from html import escape
 from io import BytesIO
 from typing import Any
 
@@ -30,6 +32,12 @@ def as_png(figure: Figure) -> bytes:
     buffer = BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None})
     return buffer.getvalue()
+
+
+def as_image(figure: Figure, description: str) -> str:
+    """An HTML image that needs no other file."""
+    source = f"data:image/png;base64,{b64encode(as_png(figure)).decode()}"
+    return f'<img alt="{escape(description)}" src="{source}">'
 
 
 def panels(
