@@ -15,7 +15,7 @@ _HOMES = {
     "data.simulation": ["simulate"],
     "engine.explain": ["StanError"],
     "engine.toolchain": ["CmdStanUnavailable", "use_cmdstan"],
-    "engine.program": ["Program", "stan_file"],
+    "engine.program": ["Program", "textbook", "stan_file"],
     "engine.diagnostics": ["diagnose"],
     "irt.priors": ["Priors"],
     "irt.fitting": ["fit_irt"],

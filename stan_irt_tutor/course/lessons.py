@@ -18,6 +18,10 @@ def _blank(original: Path) -> str:
     from ipykernel.ipkernel import IPythonKernel
 
     notebook = json.loads(original.read_bytes())
+    # The cell tagged "claims" is for our tests: it asserts what the text says of the results.
+    notebook["cells"] = [
+        c for c in notebook["cells"] if "claims" not in c["metadata"].get("tags", ())
+    ]
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)

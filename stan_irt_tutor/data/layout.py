@@ -17,6 +17,7 @@ _ID_NAME = re.compile(
     r"index|e-?mail|unnamed: 0|学号|考号|编号|姓名|(学籍|受験|出席)?番号|氏名|名前|",
     re.IGNORECASE,
 )
+ITEM_COLUMN = re.compile(r"^(items?|questions?)$", re.IGNORECASE)
 _SUMMARY_ROW = re.compile(
     r"(totals?|sum|mean|average|(answer )?key|合计|合計|平均):?", re.IGNORECASE
 )
@@ -137,11 +138,7 @@ def with_people(
         found = (
             [] if id_column is False else [names.index(chosen("id_column", id_column, names)[0])]
         )
-    if (
-        found
-        and re.fullmatch(r"items?|questions?", names[found[0]], re.IGNORECASE)
-        and not id_column
-    ):
+    if found and ITEM_COLUMN.fullmatch(names[found[0]]) and not id_column:
         raise InputError(
             f"The first column is called {names[found[0]]!r}, so the rows seem to be items. Pass "
             f"transpose=True, or id_column={names[found[0]]!r} if the rows are people."

@@ -13,7 +13,7 @@ import pandas as pd
 from ..errors import InputError, listed, one_of
 from . import scoring
 from .item_tables import read_key
-from .layout import with_names, with_people, without_titles
+from .layout import ITEM_COLUMN, with_names, with_people, without_titles
 from .responses import Responses, chosen
 from .sheets import Upload, cell_text, check_size, read_cells
 from .values import values_of
@@ -92,7 +92,10 @@ def read_responses(
     if isinstance(source, str | os.PathLike | Upload):
         name = source.name if isinstance(source, Upload) else Path(source).name
         cells = read_cells(source, notes, encoding, sheet)
-        table = with_names(without_titles(cells, notes).T if transpose else cells, header, notes)
+        if transpose:
+            cells = without_titles(cells, notes).T
+            cells.iloc[0, 0] = ITEM_COLUMN.sub("id", cells.iloc[0, 0])  # it now heads the people
+        table = with_names(cells, header, notes)
         numbered = True
     else:
         name, table, numbered = "data", _as_frame(source, transpose), False

@@ -48,8 +48,10 @@ def read_cells(
         rows = _excel_rows(name, content, sheet, notes)
     else:
         rows = _text_rows(name, _decoded(name, content, encoding, notes))
-    check_size(name, len(rows) * max(map(len, rows), default=0))
-    raw = pd.DataFrame(rows, dtype=object).to_numpy()
+    width = max(map(len, rows), default=0)
+    check_size(name, len(rows) * width)
+    raw = np.array([row + [""] * (width - len(row)) for row in rows], object)
+    raw = raw.reshape(len(rows), width)
     codes, distinct = pd.factorize(raw.ravel())
     texts = np.array([*map(cell_text, distinct), ""], dtype=object)[codes].reshape(raw.shape)
     cells = pd.DataFrame(texts, range(1, len(raw) + 1), range(1, raw.shape[1] + 1), dtype=object)
@@ -123,12 +125,17 @@ def _excel_rows(name: str, content: bytes, sheet: str | int | None, notes: list[
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
         if sheet is None:
-            sheet = next((n for n in names if book.get_sheet_by_name(n).height), names[0])
+            sheet = next(
+                (n for n in names if book.get_sheet_by_name(n, load_merged_cells=False).height),
+                names[0],
+            )
         elif isinstance(sheet, int) and 0 <= sheet < len(names):
             sheet = names[sheet]
         if sheet not in names:
             raise InputError(f"{name} has no sheet={sheet!r}. Its sheets are {listed(names)}.")
-        rows = book.get_sheet_by_name(str(sheet)).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(str(sheet), load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {name} as Excel ({error}). Save it again.") from None
     if len(names) > 1:

@@ -251,11 +251,16 @@ def library(kind: str, name: str) -> Program:
     return Program(source, name, trusted=True, optimise=kind == "fast")
 
 
+def textbook(name: str) -> Program:
+    """A program that the lessons show, such as "3pl", "m2pl_paper" or "reliability_binary"."""
+    names = sorted(file.stem for file in shipped("stan", "textbook").glob("*.stan"))
+    return library("textbook", one_of("name", name, names))
+
+
 def stan_file(name: str) -> Path:
     """The path of a textbook program, in the folder where `stan-irt-tutor setup` builds it.
 
     Give it to `cmdstanpy.CmdStanModel`, which then finds the executable ready. The file is
     read-only: copy it to make changes.
     """
-    names = sorted(file.stem for file in shipped("stan", "textbook").glob("*.stan"))
-    return library("textbook", one_of("name", name, names)).build.stan_file()
+    return textbook(name).build.stan_file()

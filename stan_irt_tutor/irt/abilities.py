@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..engine.progress import Bar
+from ..engine.threads import one_thread
 from .draws import ItemDraws
 from .quadrature import Patterns, Ruler
 
@@ -42,6 +43,7 @@ def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> 
     return edges[cell] + inside.clip(0, 1) * np.diff(edges)[cell]
 
 
+@one_thread()
 def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarray:
     """One continuous draw of every ability for each draw of the items: draws by people by 1."""
     edges, rng = Ruler(items).edges(CELL), np.random.default_rng([seed, 1])
@@ -55,6 +57,7 @@ def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarra
     return theta[..., None]
 
 
+@one_thread()
 def summarise_abilities(patterns: Patterns, items: ItemDraws) -> np.ndarray:
     """Each person's mean, SD and 95% interval, from the average of their conditionals."""
     edges = Ruler(items).edges(CELL)

@@ -42,19 +42,19 @@ class IntegratedSampler:
         self.grid = Ruler(ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, bound=bound)).grid(
             0.8
         )
-        found = shortcut(self.program, self._data(), start, chains, seed)
+        found = shortcut(self.program, self.stan_data(), start, chains, seed)
         if found.draws:
             stacked = {
                 name: np.array([draw[name] for draw in found.draws]) for name in found.draws[0]
             }
             first, self.grid = self.grid, self._coarsest(self._items(stacked), TOLERANCE / 2.5)
             if len(self.grid.weights) > len(first.weights):  # the mode was found on a poor grid
-                found = shortcut(self.program, self._data(), start, chains, seed)
+                found = shortcut(self.program, self.stan_data(), start, chains, seed)
         self.settings = found.settings
 
     def __call__(self, **settings: Any) -> "DataTree":
         for _ in range(3):
-            tree = self.program.sample(self._data(), **settings)
+            tree = self.program.sample(self.stan_data(), **settings)
             items = self._items(
                 {n: x.to_numpy() for n, x in tree["posterior"].data_vars.items()}
             ).thinned(40)
@@ -65,7 +65,7 @@ class IntegratedSampler:
             self.grid = self._coarsest(items, TOLERANCE / 10)
         raise RuntimeError('No grid integrated ability accurately. Use program="textbook".')
 
-    def _data(self) -> dict[str, Any]:
+    def stan_data(self) -> dict[str, Any]:
         return self.data | self.patterns.stan_data(self.grid)
 
     def _items(self, values: dict[Any, np.ndarray]) -> ItemDraws:

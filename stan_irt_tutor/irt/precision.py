@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from ..engine.threads import one_thread
 from .draws import ItemDraws
 from .quadrature import Grid, Ruler
 
@@ -52,6 +53,7 @@ def _population(items: ItemDraws) -> Grid:
     return Grid(ndtri(tail + (1 - 2 * tail) * shares), np.full(1024, 1 / 1024))
 
 
+@one_thread()
 def number_right(items: ItemDraws) -> Components:
     grid = _population(items)
     each = [

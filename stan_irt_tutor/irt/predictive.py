@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 from ..curves import SCALE
 from ..display import Part, Shown, Table
 from ..engine.progress import Bar
+from ..engine.threads import one_thread
 from ..errors import listed, one_of, whole_number
 from .draws import ItemDraws
 
@@ -140,6 +141,7 @@ def replicate(
     return (rng.random(seen.shape, dtype=np.float32) < chance) * seen
 
 
+@one_thread()
 def check(fit: "IRTFit", replicates: int, seed: int) -> PredictiveCheck:
     whole_number("replicates", replicates, 100, 10_000)
     items, rng = fit.item_draws.thinned(replicates), np.random.default_rng(seed)

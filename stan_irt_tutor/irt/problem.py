@@ -81,6 +81,7 @@ def rough_items(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Starting values: each item's signed slope, and the log odds of a right answer."""
     right = ((table.sum() + 0.5) / (table.count() + 1)).to_numpy()
     loading = (1.4 * item_rest(table).fillna(0.3)).clip(-0.85, 0.85).to_numpy()
+    loading = loading.round(6)  # its last digits depend on the table's layout in memory
     return loading / np.sqrt(1 - loading**2), np.log(right / (1 - right))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..curves import SCALE, information
+from ..engine.threads import one_thread
 from .draws import ItemDraws
 
 REACH = 6.0  # the prior puts 2e-9 of ability beyond this
@@ -47,6 +48,7 @@ class Patterns:
         right, wrong = items.log_chances(draw, nodes)
         return np.vstack([right - wrong, self.group @ wrong])
 
+    @one_thread()
     def marginal(self, items: ItemDraws, grid: Grid) -> np.ndarray:
         """The log-likelihood with ability integrated out, draws by patterns."""
         result = np.empty((len(items), len(self.count)))

@@ -36,7 +36,7 @@ def threshold_components(c: ArrayLike, s_E: ArrayLike, items: int) -> Components
 
 def latent_reliability(s_E: ArrayLike, items: ArrayLike) -> np.ndarray:
     """Okamoto's coefficient for model 2, which describes the unseen continuous total."""
-    return 1 / (1 + np.square(s_E) / np.asarray(items))
+    return 1 / (1 + np.asarray(s_E) ** 2 / np.asarray(items))
 
 
 def number_right_reliability(c: ArrayLike, s_E: ArrayLike, items: int) -> np.ndarray:

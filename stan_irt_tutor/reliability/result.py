@@ -133,7 +133,7 @@ class Reliability(Shown):
         draws = (
             self.fit.item_draws
             if self.fit
-            else ItemDraws.of(*(posterior[n].to_numpy() for n in "ad"))
+            else ItemDraws.of(posterior["a"].to_numpy(), posterior["d"].to_numpy())
         )
         test = information_table(draws, self.data.table.columns, theta).iloc[:, :3]
         table = Table(test / (test + 1)).set_axis(["rho", "rho_lower", "rho_upper"], axis=1)

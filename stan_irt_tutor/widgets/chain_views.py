@@ -61,7 +61,7 @@ def chains(fit: "IRTFit | Reliability | DataTree") -> Explorer:
         element.max = len(labels)
 
     def draw(variable: str, element: int) -> str:
-        label, draws = (part[element - 1] for part in found[variable])
+        label, draws = found[variable][0][element - 1], found[variable][1][element - 1]
         order = draws.ravel().argsort().argsort().reshape(draws.shape) * BINS // draws.size
         shares = np.array([np.bincount(own, minlength=BINS) for own in order]) * BINS / draws.size
         edges = np.linspace(draws.min(), draws.max(), BINS + 1)

@@ -121,7 +121,7 @@ class ReadingForm(W.VBox):
     def read(self) -> tuple[Responses, str] | None:
         """The data and the Python that reads them, or None if none are chosen yet."""
         given = {name: control.value for name, control in self.options.items()}
-        options = {
+        options: dict[str, Any] = {
             name: _BOXES[name][1](value.strip()) if name in _BOXES else value
             for name, value in given.items()
             if value is not None and value != ""

@@ -1,5 +1,7 @@
 """The explorer of Okamoto's model 2."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtr
 
@@ -27,7 +29,7 @@ def reliability(items: int = 20, s_E: float = 2.0, c: float = 0.0) -> Explorer:
         xlabel="true score, T", ylabel="chance of a right answer", xlim=(-4, 4), ylim=(0, 1.02)
     )
     right.set(xlabel="items", ylabel="reliability", xlim=(0, MOST_ITEMS + 1), ylim=(0, 1.02))
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         "rho_latent": {"color": ORANGE},
         "rho": {"color": BLUE},
         "alpha": {"color": INK, "marker": "o", "linestyle": ""},

@@ -1,5 +1,7 @@
 """Explorers of samplers at work."""
 
+from typing import Any
+
 import ipywidgets as W
 import numpy as np
 from matplotlib.collections import LineCollection
@@ -50,7 +52,7 @@ def metropolis() -> Explorer:
         xlim=(0, SHOWN_SWEEPS),
         ylim=(0.4, 1),
     )
-    styles = {
+    styles: dict[str, dict[str, Any]] = {
         "current": {"color": INK, "marker": "o", "linestyle": ""},
         "accepted": {"color": GREEN, "marker": "^", "linestyle": "", "markersize": 9},
         "rejected": {"color": RED, "marker": "X", "linestyle": "", "markersize": 9},

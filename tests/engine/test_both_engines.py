@@ -1,0 +1,61 @@
+"""Every shipped program has the same log density and gradient on the two engines."""
+
+import numpy as np
+import pytest
+
+import stan_irt_tutor as tutor
+from stan_irt_tutor.course.probing import Space
+from stan_irt_tutor.engine.program import library
+from stan_irt_tutor.irt import integrated, multidimensional, textbook
+from stan_irt_tutor.irt.problem import Problem
+from stan_irt_tutor.reliability import congeneric, parallel
+
+pytestmark = pytest.mark.full
+MODELS = ["1pl", "2pl", "3pl", "m2pl", "m3pl"]
+
+
+def assert_engines_agree(program, data):
+    space = Space(program, data, timeout=60)
+    points = space.at(np.random.default_rng(1).uniform(-0.7, 0.7, (3, space.size)))
+    if "none" in space.declared:
+        points = [point | {"none": np.empty((data["J"], 0))} for point in points]
+    ours, theirs = (program.evaluate(data, points, engine=e) for e in ("embedded", "cmdstan"))
+    gaps = [one.log_density - other.log_density for one, other in zip(ours, theirs, strict=True)]
+    assert np.ptp(gaps) < 1e-7
+    for one, other in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(one.gradient, other.gradient, rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["textbook", "fast"])
+@pytest.mark.parametrize("priors", ["default", "paper"])
+@pytest.mark.parametrize("model", MODELS)
+def test_irt(model, priors, kind):
+    problem = Problem.checked(
+        tutor.simulate(model, 30, 8, missing=0.1, seed=1), model, priors, None
+    )
+    if kind == "textbook":
+        assert_engines_agree(textbook.textbook_program(problem), textbook.textbook_data(problem))
+    elif problem.q is None:
+        assert_engines_agree(
+            library("fast", "irt"), integrated.one_dimension(problem, 1, 1)[0].stan_data()
+        )
+    else:
+        assert_engines_agree(library("fast", "mirt"), multidimensional.fast_data(problem))
+
+
+@pytest.mark.parametrize("kind", ["continuous", "binary"])
+def test_reliability(kind):
+    binary = tutor.simulate("1pl", 30, 6, missing=0.1, seed=1)
+    noise = np.random.default_rng(1).normal(size=(30, 6))
+    data = binary if kind == "binary" else tutor.read_responses(binary.table + noise)
+    assert_engines_agree(library("textbook", f"reliability_{kind}"), data.stan_data())
+    route = parallel.Fast(data, 1, 1)
+    assert_engines_agree(route.program, route.stan_data)
+    if kind == "binary":
+        assert_engines_agree(
+            library("fast", "irt"), congeneric.Binary(data, 1, 1).sampler.stan_data()
+        )
+    else:
+        assert_engines_agree(
+            library("fast", "congeneric"), congeneric.Continuous(data, 1, 1).stan_data
+        )

@@ -1,0 +1,137 @@
+import csv
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import warnings
+
+import h5py
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+import xarray as xr
+from support import AWKWARD_NAMES, FIXTURES
+
+import stan_irt_tutor as tutor
+from stan_irt_tutor.engine import toolchain
+from stan_irt_tutor.plots import style
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    table = tutor.simulate("3pl", 60, 5, seed=1).table.set_axis(AWKWARD_NAMES, axis=1)
+    table.index = ["007", "@me", *(f"p{k}" for k in range(58))]
+    return tutor.fit_irt(table, "3pl", draws=100, seed=1)
+
+
+def test_a_loaded_fit_does_all_that_a_new_one_does(each_fit, tmp_path):
+    loaded = tutor.load_fit(each_fit.save(tmp_path / "fit.nc"))
+    assert repr(loaded) == repr(each_fit)
+    for ask in (lambda f: f.persons(), lambda f: f.data.table, lambda f: f.loo("person")):
+        pd.testing.assert_frame_equal(ask(loaded), ask(each_fit), check_index_type=False)
+    assert tutor.fit_reliability(loaded).rho == tutor.fit_reliability(each_fit).rho
+    assert tutor.load_fit(loaded.save(tmp_path / "fit.nc")).priors == each_fit.priors
+    assert (
+        loaded.report(tmp_path / "a.html").read_bytes()
+        == each_fit.report(tmp_path / "b.html").read_bytes()
+    )
+
+
+@pytest.mark.parametrize("model", ["3pl", "m2pl"])
+def test_format_1_opens_whole(model):
+    fit = tutor.load_fit(FIXTURES / f"format1_{model}.nc")
+    expected = json.loads((FIXTURES / "format1_fits.json").read_bytes())[model]
+    assert fit.items()["b"].to_dict() == pytest.approx(expected["b"])
+    assert fit.persons()["score"].to_dict() == expected["score"]
+    assert fit.priors.describe(model) == expected["priors"]
+    assert "R-hat" in repr(fit)
+
+
+def test_a_failed_save_leaves_the_old_file_whole(lsat_fit, tmp_path, monkeypatch):
+    def disk_full(_, path, **__):
+        path.write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    before = lsat_fit.save(tmp_path / "fit.nc").read_bytes()
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        lsat_fit.save(tmp_path / "fit.nc")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+
+
+def test_files_that_are_not_ours_or_are_newer(lsat_fit, tmp_path):
+    file = lsat_fit.save(tmp_path / "fit.nc")
+    with h5py.File(file, "r+") as opened:
+        opened.attrs["stan_irt_tutor_format"] = 99
+    with pytest.raises(tutor.InputError, match="Upgrade"):
+        tutor.load_fit(file)
+    file.write_bytes(file.read_bytes()[:5000])
+    with pytest.raises(tutor.InputError, match="damaged"):
+        tutor.load_fit(file)
+
+
+def test_the_report_is_self_contained_and_names_stay_text(awkward, tmp_path):
+    page = awkward.report(tmp_path / "report.html").read_text("utf-8")
+    assert all(word in page for word in ("Methods", "R-hat", "lognormal", "stanli 0.", "问题1"))
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+    for html in (
+        page,
+        awkward._repr_html_(),
+        awkward.data._repr_html_(),
+        tutor.fit_reliability(awkward)._repr_html_(),
+    ):
+        assert "&lt;b&gt;x" in html
+        assert "<b>x" not in html
+
+
+def test_names_stay_text_in_csv_and_in_a_saved_fit(awkward, tmp_path):
+    raw = awkward.items().save(tmp_path / "items.csv").read_bytes()
+    assert raw.startswith(b"\xef\xbb\xbf")
+    names = [row[0] for row in csv.reader(io.StringIO(raw.decode("utf-8-sig")))][1:]
+    assert names == [f"'{name}" if name == "=1+1" else name for name in AWKWARD_NAMES]
+    assert '"\'007"' in awkward.persons().as_csv()
+    loaded = tutor.load_fit(awkward.save(tmp_path / "fit.nc"))
+    assert (list(loaded.items().index), loaded.persons().index[0]) == (AWKWARD_NAMES, "007")
+
+
+@pytest.mark.parametrize(
+    "kind", ["items", "curves", "map", "guessing", "check items", "check pairs"]
+)
+def test_names_stay_text_in_plots(awkward, kind):
+    figure = (awkward.predictive_check(100) if "check" in kind else awkward).plot(kind.split()[-1])
+    with warnings.catch_warnings():
+        # A missing glyph warns. It may, if the system has no font for it.
+        warnings.simplefilter("error" if style._family_with("问") else "ignore")
+        style.as_png(figure)
+    labels = [text for text in figure.findobj(plt.Text) if text.get_text() == "$a_1$"]
+    assert labels
+    assert not any(text.get_parse_math() and text.get_visible() for text in labels)
+    assert not plt.get_fignums()
+
+
+def test_export_writes_the_users_priors_and_overwrites_nothing(tmp_path):
+    data = tutor.load_dataset("lsat6")
+    fit = tutor.fit_irt(data, priors=tutor.Priors(b=(1, 3)), draws=20, seed=1)
+    program = fit.export(tmp_path) / "model.stan"
+    expected = tutor.stan_file("2pl").read_text("ascii").replace("normal(0, 2)", "normal(1, 3)")
+    assert tutor.check_stan(program, expected, data.select(persons=5).stan_data()).passed
+    program.write_bytes(b"// mine")
+    with pytest.raises(tutor.InputError, match="model.stan"):
+        fit.export(tmp_path)
+
+
+@pytest.mark.slow
+def test_an_export_runs_with_cmdstanpy_alone(tmp_path):
+    fit = tutor.fit_irt(tutor.simulate("1pl", 60, 4, seed=1), "1pl", seed=1)
+    folder = fit.export(tmp_path / "My Course (2)" / "日本語")
+    assert "stan_irt_tutor" not in (folder / "fit.py").read_text("utf-8")
+    environment = os.environ | (toolchain.find() or toolchain.install()).environment
+    subprocess.run(
+        [sys.executable, folder / "fit.py"], env=environment, check=True, capture_output=True
+    )
+    theirs = pd.read_csv(folder / "summary.csv", index_col=0).loc["a"]
+    assert float(fit.idata.posterior["a"].mean()) == pytest.approx(
+        theirs["Mean"], abs=6 * theirs["MCSE"]
+    )
