@@ -14,11 +14,12 @@ from ..errors import InputError, suggestion
 from . import lessons, machine
 
 FOLDER = "stan-irt-lessons"
-_COMMANDS = ("setup", "doctor", "fresh")
+_COMMANDS = ("setup", "doctor", "copy", "fresh")
 _USAGE = f"""
   stan-irt-tutor [FOLDER]           copy the lessons to FOLDER ({FOLDER}), and open them
   stan-irt-tutor setup [--shared]   install CmdStan and build the lessons' programs
   stan-irt-tutor doctor             check each part, and print the fix
+  stan-irt-tutor copy [FOLDER]      copy the lessons, and open nothing
   stan-irt-tutor fresh NN [FOLDER]  put an untouched copy of lesson NN beside your own"""
 
 
@@ -31,7 +32,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("--shared", action="store_true", help="for every user of this Python")
     if command == "fresh":
         parser.add_argument("lesson", metavar="NN")
-    if command in ("", "fresh"):
+    if command in ("", "copy", "fresh"):
         parser.add_argument("folder", metavar="FOLDER", nargs="?")
     if not command:
         parser.add_argument("--port", type=int, help="for JupyterLab")
@@ -96,6 +97,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0 if machine.doctor() else 1
         if command == "setup":
             machine.setup(asked.shared)
+        elif command == "copy":
+            print(
+                f"Your lessons are in {lessons.copy_lessons(Path(asked.folder or FOLDER)).parent}"
+            )
         else:
             default = FOLDER if Path(FOLDER).is_dir() else "."
             print(f"Wrote {lessons.fresh_copy(asked.lesson, Path(asked.folder or default))}")

@@ -193,6 +193,9 @@ class Stan(Exercise):
     An edit is a tuple (old, new, old, new, ...) of replacements in the answer. `mistakes` maps
     edits to messages, which any program with the same meaning gets. `starter` is the edit that
     gives a repair exercise's starting point. A starter with `___` in it needs none.
+
+    `symptoms` and `forbidden` map regular expressions to messages. A symptom is looked for only in
+    an answer that has failed. Anything forbidden fails an answer that is otherwise right.
     """
 
     answer: str
@@ -200,6 +203,8 @@ class Stan(Exercise):
     values: Sequence[str] = ()
     starter: Edit = ()
     mistakes: Mapping[Edit, str] = field(default_factory=dict)
+    symptoms: Mapping[str, str] = field(default_factory=dict)
+    forbidden: Mapping[str, str] = field(default_factory=dict)
 
     def edited(self, edit: Edit) -> str:
         text = self.answer
@@ -223,9 +228,13 @@ class Stan(Exercise):
             )
         verdict = self._reference.judge(answer)
         if self.starter and code == re.sub(r"\s", "", Source(self.edited(self.starter)).code):
-            return Feedback("not attempted", f"This is the program as given. {verdict.message}")
+            fault = verdict.message if verdict.status == "error" else "Edit it, and run the cell."
+            return Feedback("not attempted", f"This is the program as given. {fault}")
         for edit, text in self.mistakes.items() if verdict.status == "wrong" else ():
             if Reference(self.edited(edit), self.data, self.values).judge(answer).passed:
+                return Feedback("wrong", text)
+        for pattern, text in (self.forbidden if verdict.passed else self.symptoms).items():
+            if re.search(pattern, Source(str(answer)).code):
                 return Feedback("wrong", text)
         return Feedback(verdict.status, "" if verdict.passed else verdict.message)
 

@@ -55,7 +55,11 @@ class Diagnosis(Shown):
                 for kind in ("bulk", "tail")
                 if np.isfinite(ess := self.table[f"ess_{kind}"].min())
             ),
-            *([] if self.divergences is None else [f"{self.divergences:,} divergences"]),
+            *(
+                []
+                if self.divergences is None
+                else [f"{self.divergences:,} divergence" + "s" * (self.divergences != 1)]
+            ),
         ]
         opening = "The chains pass every check" if self.ok else "Do not trust these chains yet"
         return f"{opening}: {', '.join(figures)}." if figures else f"{opening}."
@@ -87,7 +91,9 @@ def diagnose(idata: "DataTree", var_names: Sequence[str] | None = None) -> Diagn
             table["ess_bulk"] = array_stats.ess(draws)
             table["ess_tail"] = array_stats.ess(draws, method="tail", prob=(0.05, 0.95))
     statistics = idata["sample_stats"].dataset if "sample_stats" in idata.children else {}
-    divergences = int(statistics["diverging"].sum()) if "diverging" in statistics else None
+    # az.from_cmdstanpy leaves a saved warm-up at the front of the statistics.
+    flags = statistics["diverging"][:, -length:] if "diverging" in statistics else None
+    divergences = None if flags is None else int(flags.sum())
 
     problems = []
     if not labels:

@@ -118,12 +118,12 @@ def _verdict(table: Comparison, count: int, unsound: list[str]) -> str:
             sentences.append(f"There is no clear difference between {best} and {name}: {size}.")
     if (high := table["high_k"][table["high_k"] > 0]).size:
         sentences.append(
-            f"For {listed(high.index)}, up to {high.max():,} of the {count:,} terms have a high "
-            "Pareto k and are unreliable"
+            f"A high Pareto k makes some terms unreliable for {listed(high.index)}: at most "
+            f"{high.max():,} of {count:,}"
             + (
                 ", so treat the comparison with caution."
                 if high.max() > count / 100
-                else ". That is under 1% of them."
+                else ", which is under 1%."
             )
         )
     if unsound:

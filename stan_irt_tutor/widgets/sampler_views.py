@@ -22,12 +22,15 @@ class _Stepper:
     def __init__(self) -> None:
         rng = np.random.default_rng(0)
         scores = rng.normal(50, 10, (40, 1)) + rng.normal(0, 10, (40, 5))
-        self.sampler = Algorithm1(scores, seed=0)
+        self.sampler = Algorithm1(
+            scores, seed=0, widths=dict.fromkeys(("s_T", "mu", "s_E", "T"), 3)
+        )
         self.rho: list[float] = []
         self.accepted: dict[str, list[float]] = {name: [] for name in self.sampler.state}
         self.order = list(self.sampler.state)
         self.name, self.updates = self.order[-1], self.sampler.steps()
-        self.step()
+        for _ in range(10 * len(self.order) + 1):  # so that the first picture has a trace
+            self.step()
 
     def step(self) -> None:
         self.name = self.order[(self.order.index(self.name) + 1) % len(self.order)]

@@ -1,13 +1,13 @@
 from stan_irt_tutor.course import Choice, Number, Stan
 
 difficulty = Number(
-    answer=-0.28,
+    answer=-0.29,
     tolerance=0.03,
     hints=("Difficulty is called `b`.", "Look in the row Q3 and the column `b`. Keep the sign."),
-    why="Someone 0.28 SDs below the average has an even chance on Q3.",
+    why="Someone 0.29 SDs below the average has an even chance on Q3.",
     mistakes={
-        0.28: "Keep the minus sign. It says that the item is easier than average.",
-        0.51: "That is `a`, the discrimination. Difficulty is `b`.",
+        0.29: "Keep the minus sign. It says that the item is easier than average.",
+        0.49: "That is `a`, the discrimination. Difficulty is `b`.",
     },
 )
 
@@ -36,5 +36,6 @@ model {
     hints=("`normal` takes the mean first, and then the SD.", "The mean is 0 and the SD is 1."),
     why="Read `~` as 'is distributed as'. This line sets the scale of ability in every model to "
     "come.",
+    symptoms={r"\(1, *0\)": "The mean comes first, and then the SD."},
     mistakes={("normal(0, 1)", "normal(1, 1)"): "The mean comes first, and it should be 0."},
 )

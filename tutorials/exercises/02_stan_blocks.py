@@ -19,7 +19,7 @@ no_prior = Choice(
         "For a perfect score, does the likelihood ever come down as theta rises?",
     ),
     why="The likelihood of a perfect score climbs toward 1 and stays there. With a flat prior the "
-    "posterior has no finite total, and the sampler wanders off for ever.",
+    "posterior has no finite total, and the sampler runs off until its numbers overflow.",
     mistakes={
         "a": "Stan accepts it. That is what makes a forgotten prior dangerous.",
         "b": "Stan has no such default. It uses only the densities that you write.",
@@ -79,6 +79,11 @@ model {
         "Inside the loop the item's parameters are `a[item[n]]` and `b[item[n]]`. Put them and the "
         "person's ability into 1.7 * a * (theta - b).",
     ),
+    symptoms={
+        r"\b(a|b|theta)\[n\]": "`n` counts answers. That answer's item is `item[n]`, and its person is `person[n]`.",
+        r"\[(item|person)\]": "Inside the loop, pick out one person and one item, as in `a[item[n]]`.",
+        r"bernoulli_logit\( *inv_logit": "`bernoulli_logit` applies `inv_logit` itself.",
+    },
     why="The two index arrays pick out the right ability and the right item for each answer.",
     mistakes={
         ("1.7 * ", ""): "The 1.7 is missing, so your slopes would come out 1.7 times too large.",

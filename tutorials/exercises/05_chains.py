@@ -71,7 +71,7 @@ drift = Choice(
     "on one of the means, says where 0 is.",
     mistakes={
         "a": "The chains would only wander further. There is no place for them to settle.",
-        "b": "More people pin down mu - m_b, which is already known. They say nothing about mu "
+        "b": "More people sharpen differences, such as each b - mu. They say nothing about mu "
         "itself.",
         "d": "Smaller steps help with divergences. Here they would only slow the wandering.",
     },

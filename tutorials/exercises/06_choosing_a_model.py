@@ -67,7 +67,8 @@ waic = Function(
     answer=waic,
     cases=[(np.log(rng.uniform(0.2, 0.9, shape)),) for shape in ((4, 3), (30, 5))],
     hints=(
-        "The two cells above have `lppd` and `p_waic`.",
+        "Copy the lines for `lppd` and `p_waic` into your function, so that they use its "
+        "`log_lik`.",
         "The ELPD is `lppd - p_waic`. Multiply it by -2.",
     ),
     why="The fit to the data, less a penalty for flexibility, turned so that lower is better.",

@@ -19,7 +19,7 @@ difficulty = Number(
 identified = Choice(
     answer="c",
     hints=(
-        "Try each design in the editor, with its seven items.",
+        "The editor has seven items. Try a smaller version of each design.",
         "Which design gives each ability some items of its own?",
     ),
     why="Items that measure one ability alone tie down that ability's axis, so nothing can rotate.",
@@ -58,8 +58,12 @@ model {
   }
 }""",
     data=tutor.simulate("2pl", persons=7, items=4, missing=0.1, seed=1).stan_data()
-    | {"D": 2, "Q": [[1, 0], [1, 0], [0, 1], [1, 1]]},
+    | {"D": 3, "Q": [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]},
     values=["a"],
+    symptoms={
+        r"to_vector\(a\) *~": "Put the prior on `slope`. `a` holds zeros, and a lognormal cannot be 0.",
+        r"slope *\* *Q": "Use `.*` to multiply element by element. `*` is a matrix product.",
+    },
     hints=(
         "Declare `matrix<lower=0>[J, D] slope;`, and mask it with `slope .* Q`. The prior goes on "
         "`slope`, because a lognormal cannot be 0.",

@@ -25,14 +25,14 @@ def step(current, log_density, noise, u):
 
 
 def log_density(x):
-    return -(x**2) / 2 - 5
+    return -(x**2) / 2 - 0.5
 
 
 metropolis = Function(
     answer=step,
     cases=[
         (start, log_density, noise, u)
-        for start, noise in ((1.0, -0.5), (1.0, 0.5), (-0.2, -2.0))
+        for start, noise in ((1.0, -0.5), (1.0, 0.5), (-0.2, -2.0), (2.0, -2.0))
         for u in (0.05, 0.45, 0.6, 0.95)
     ],
     hints=(
@@ -120,7 +120,7 @@ shifted = Choice(
 
 length = Number(
     answer=60,
-    tolerance=1,
+    tolerance=0.1,
     hints=(
         "Solve the formula for k, with rho = 0.6 and a result of 0.9.",
         "k = 0.9 * (1 - 0.6) / (0.6 * (1 - 0.9)).",

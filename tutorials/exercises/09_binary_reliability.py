@@ -26,6 +26,10 @@ generated quantities {
 }""",
     data=tutor.simulate("1pl", persons=7, items=4, seed=1).stan_data(),
     values=["rho_latent"],
+    symptoms={
+        r"\bT\[n\]": "`n` counts answers. That answer's person is `person[n]`.",
+        r"\(T *-": "Inside the loop, pick out one person's true score: `T[person[n]]`.",
+    },
     hints=(
         "Answer n belongs to the true score `T[person[n]]`.",
         "Subtract `c`, divide the difference by `s_E`, and pass that to `Phi`.",

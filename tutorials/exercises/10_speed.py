@@ -37,6 +37,9 @@ model {
         "Drop every `[n]`: `a[item]` is a vector with an element for each answer.",
         "Multiply two vectors with `.*`.",
     ),
+    forbidden={
+        r"\b(for|while)\b": "The posterior is right, but there is still a loop. Write one statement for all of `y`."
+    },
     why="Indexing by an array lines everything up with `y`, and one call then handles all the "
     "answers.",
     mistakes={("1.7 * ", ""): "The 1.7 went missing on the way."},
