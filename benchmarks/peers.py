@@ -21,7 +21,9 @@ LOOPS = {
 
 def smallest_ess(arrays):
     """Over every element that varies, of arrays by chain and draw."""
-    columns = np.concatenate([np.reshape(x, (*np.shape(x)[:2], -1)) for x in arrays], axis=2)
+    columns = np.concatenate(
+        [np.reshape(x, (*np.shape(x)[:2], -1)) for x in map(np.asarray, arrays)], axis=2
+    )
     return float(az.ess(columns[..., np.ptp(columns, axis=(0, 1)) > 0]).min())
 
 

@@ -13,6 +13,7 @@ from .progress import Bar
 SHORT_WARMUP = 75  # under 150 iterations Stan tunes the step size and keeps our metric
 START_SPREAD = 2.0  # chains start twice as far out as the posterior reaches, so R-hat has teeth
 _PROBES = 12
+_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,17 @@ class Shortcut:
     draws: list[Values]
 
 
-def shortcut(program: Program, data: Data, start: Values, chains: int, seed: int) -> Shortcut:
-    """Find the mode on the embedded engine. If there is none, settle for a full warm-up."""
+def shortcut(
+    program: Program, data: Data, start: Values, chains: int, seed: int, skewed: bool = False
+) -> Shortcut:
+    """Find the mode on the embedded engine. If there is none, settle for a full warm-up.
+
+    The curvature at the mode of a `skewed` posterior, such as a hierarchy's, is not typical of it.
+    It is then averaged over the posterior's bulk, which costs a few thousand gradients.
+    """
     spreads = [START_SPREAD] * chains + [1.0] * _PROBES
     job: dict[str, Any] = {"source": program.source, "data": as_json(program.parsed, data)}
+    job["rounds"] = _ROUNDS * skewed
     with Bar("Finding the mode", expected=10) as bar:
         found = call("laplace", bar=bar, start=start, spreads=spreads, seed=seed, **job)
     if found is None:

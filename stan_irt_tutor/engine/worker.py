@@ -97,11 +97,27 @@ def evaluate_embedded(
     return results
 
 
+def _averaged(
+    model: Any, centre: np.ndarray, root: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move a normal approximation toward the slope and curvature over its own bulk."""
+    z = rng.standard_normal((3 * centre.size, centre.size))
+    z = np.vstack([z, -z])
+    slopes = np.array([model.log_prob_grad(x)[1] for x in centre + z @ root]) @ root.T
+    if not np.isfinite(slopes).all():
+        return centre, root
+    curvature = -np.linalg.lstsq(z, slopes)[0]
+    sizes, axes = np.linalg.eigh((curvature + curvature.T) / 2)
+    sizes = sizes.clip(0.5)  # shrink freely, but widen with care
+    shift = (slopes.mean(axis=0) @ axes / sizes).clip(-1, 1) @ axes.T
+    return centre + 0.7 * shift @ root, (axes * sizes**-0.35).T @ root
+
+
 def laplace(
-    source: str, data: str, start: Values, spreads: list[float], seed: int
+    source: str, data: str, start: Values, spreads: list[float], seed: int, rounds: int
 ) -> tuple[np.ndarray, list[Values]] | None:
-    """The covariance at the mode, and one draw around the mode for each spread."""
-    model = _model(source, data)
+    """The covariance of a normal approximation, and one draw from it for each spread."""
+    model, rng = _model(source, data), np.random.default_rng(seed)
     try:
         # Only .unconstrained is safe: the named values scramble matrices.
         mode = model.optimize(init=model.unconstrain(start)).unconstrained
@@ -109,7 +125,9 @@ def laplace(
         moved = [model.log_prob_grad(mode + shift)[1] for shift in step * np.eye(mode.size)]
         curvature = (slope - np.array(moved)) / step
         root = np.linalg.inv(np.linalg.cholesky((curvature + curvature.T) / 2))
-        shifts = np.random.default_rng(seed).standard_normal((len(spreads), mode.size)) @ root
+        for _ in range(rounds):
+            mode, root = _averaged(model, mode, root, rng)
+        shifts = rng.standard_normal((len(spreads), mode.size)) @ root
         draws = constrain(source, data, mode + np.array(spreads)[:, None] * shifts)
     except (RuntimeError, np.linalg.LinAlgError):
         return None

@@ -37,19 +37,19 @@ class IntegratedSampler:
         bound: float = np.inf,
     ) -> None:
         self.program, self.data, self.bound = library("fast", "irt"), data, bound
-        self.patterns = Patterns.of(table)
+        self.patterns, skewed = Patterns.of(table), bool(data["paper"])
         slopes, ease = rough_items(table)
         self.grid = Ruler(ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, bound=bound)).grid(
             0.8
         )
-        found = shortcut(self.program, self.stan_data(), start, chains, seed)
+        found = shortcut(self.program, self.stan_data(), start, chains, seed, skewed)
         if found.draws:
             stacked = {
                 name: np.array([draw[name] for draw in found.draws]) for name in found.draws[0]
             }
             first, self.grid = self.grid, self._coarsest(self._items(stacked), TOLERANCE / 2.5)
             if len(self.grid.weights) > len(first.weights):  # the mode was found on a poor grid
-                found = shortcut(self.program, self.stan_data(), start, chains, seed)
+                found = shortcut(self.program, self.stan_data(), start, chains, seed, skewed)
         self.settings = found.settings
 
     def __call__(self, **settings: Any) -> "DataTree":

@@ -23,7 +23,9 @@ class FilePicker(W.FileUpload):
 
     @property
     def file(self) -> Upload | None:
-        return Upload(self.value[0].name, bytes(self.value[0].content)) if self.value else None
+        return (
+            Upload(self.value[0]["name"], bytes(self.value[0]["content"])) if self.value else None
+        )
 
 
 def as_python(function: str, *arguments: str, **options: Any) -> str:

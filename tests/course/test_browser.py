@@ -64,11 +64,9 @@ def lab(tmp_path_factory):
 def opened(lab, lesson=None):
     page = lab.browser.new_page(viewport={"width": 1300, "height": 1000})
     page.set_default_timeout(120_000)
-    place = f"doc/tree/{lesson}.ipynb" if lesson else ""
+    place = f"lab/workspaces/{lesson}/tree/{lesson}.ipynb" if lesson else ""
     page.goto(f"{lab.url}{place}?token={lab.token}")
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]:visible")).to_have_count(
-        1
-    )
+    expect(page.get_by_text("| Idle")).to_be_visible()
     return page
 
 

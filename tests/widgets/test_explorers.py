@@ -82,10 +82,8 @@ def test_blocks_are_found_past_braces_in_comments_and_strings():
     for block in ("functions", "transformed data", "parameters", "model", "data"):
         explorer.controls["block"].value = block
         tables[block] = explorer.view.value.split("</pre>")[1]
-    assert [
-        f"<th>{name}</th>" in table
-        for name, table in zip(("twice", "k", "s", "hidden"), tables.values(), strict=False)
-    ] == [True, True, True, False]
+    for name, table in zip(("twice", "k", "s", "hidden"), tables.values(), strict=False):
+        assert f"<th>{name}</th>" in table
     assert "fake" not in tables["parameters"]
     assert "<b>" not in explorer.view.value
     assert "This program has none" in explorer.text

@@ -80,8 +80,12 @@ model {
         "person's ability into 1.7 * a * (theta - b).",
     ),
     symptoms={
-        r"\b(a|b|theta)\[n\]": "`n` counts answers. That answer's item is `item[n]`, and its person is `person[n]`.",
-        r"\[(item|person)\]": "Inside the loop, pick out one person and one item, as in `a[item[n]]`.",
+        r"\b(a|b|theta)\[n\]": (
+            "`n` counts answers. That answer's item is `item[n]`, and its person is `person[n]`."
+        ),
+        r"\[(item|person)\]": (
+            "Inside the loop, pick out one person and one item, as in `a[item[n]]`."
+        ),
         r"bernoulli_logit\( *inv_logit": "`bernoulli_logit` applies `inv_logit` itself.",
     },
     why="The two index arrays pick out the right ability and the right item for each answer.",

@@ -61,7 +61,9 @@ model {
     | {"D": 3, "Q": [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]},
     values=["a"],
     symptoms={
-        r"to_vector\(a\) *~": "Put the prior on `slope`. `a` holds zeros, and a lognormal cannot be 0.",
+        r"to_vector\(a\) *~": (
+            "Put the prior on `slope`. `a` holds zeros, and a lognormal cannot be 0."
+        ),
         r"slope *\* *Q": "Use `.*` to multiply element by element. `*` is a matrix product.",
     },
     hints=(

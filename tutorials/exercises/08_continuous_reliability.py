@@ -33,7 +33,7 @@ metropolis = Function(
     cases=[
         (start, log_density, noise, u)
         for start, noise in ((1.0, -0.5), (1.0, 0.5), (-0.2, -2.0), (2.0, -2.0))
-        for u in (0.05, 0.45, 0.6, 0.95)
+        for u in (0.05, 0.45, 0.65, 0.95)
     ],
     hints=(
         "The proposal is `current + noise`. The log of the ratio is its log density minus the "

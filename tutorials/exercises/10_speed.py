@@ -38,7 +38,9 @@ model {
         "Multiply two vectors with `.*`.",
     ),
     forbidden={
-        r"\b(for|while)\b": "The posterior is right, but there is still a loop. Write one statement for all of `y`."
+        r"\b(for|while)\b": (
+            "The posterior is right, but there is still a loop. Write one statement for all of `y`."
+        )
     },
     why="Indexing by an array lines everything up with `y`, and one call then handles all the "
     "answers.",
