@@ -10,12 +10,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+from traitlets import Unicode
 
 from ..plots.style import panels
 
 
 class Canvas(W.Image):
     """Set up `axes` with labels and limits, and then plot on them inside `frame()`."""
+
+    description = Unicode().tag(sync=True)  # without one, a tooltip breaks the browser's view
 
     def __init__(self, description: str, columns: int = 2, rows: int = 1, **size: Any) -> None:
         self.figure, self.axes = panels(columns, rows, **size)

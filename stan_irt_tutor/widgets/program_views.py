@@ -52,9 +52,7 @@ def blocks(program: str | Path | Program | None = None) -> Explorer:
         ]
         table = pd.DataFrame(rows, columns=["name", "type", "size", "bounds"]).set_index("name")
         declared = as_html([table.rename_axis(None) if rows else "No variables."], None)
-        view.value = _side_by_side(
-            f'<pre style="margin: 0; line-height: 1.3">{code}</pre>', declared
-        )
+        view.value = _side_by_side(declared) + f'<pre style="margin: 8px 0; line-height: 1.3">{code}</pre>'
         return f"The {block} block {_WHEN[block]}" + " This program has none." * (span is None)
 
     first = "parameters" if "parameters" in source.blocks else next(iter(source.blocks))
@@ -64,7 +62,9 @@ def blocks(program: str | Path | Program | None = None) -> Explorer:
         description="block",
         style={"button_width": "auto"} | WHOLE_LABEL,
     )
-    return Explorer(draw, view, {"block": choice})
+    explorer = Explorer(draw, view, {"block": choice})
+    explorer.children = (choice, explorer.caption, view, explorer.error)  # a program can be long
+    return explorer
 
 
 def _grid(head: list[Any], body: list[list[Any]], marked: np.ndarray) -> str:

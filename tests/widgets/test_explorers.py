@@ -81,7 +81,7 @@ def test_blocks_are_found_past_braces_in_comments_and_strings():
     tables = {}
     for block in ("functions", "transformed data", "parameters", "model", "data"):
         explorer.controls["block"].value = block
-        tables[block] = explorer.view.value.split("</pre>")[1]
+        tables[block] = explorer.view.value.split("<pre")[0]
     for name, table in zip(("twice", "k", "s", "hidden"), tables.values(), strict=False):
         assert f"<th>{name}</th>" in table
     assert "fake" not in tables["parameters"]
