@@ -53,7 +53,9 @@ class Space:
             raise run_error(self.source, str(error)) from None
 
     def at(self, points: np.ndarray) -> list[Values]:
-        return self._call("constrain", points=points) if self.size else [{} for _ in points]
+        found = self._call("constrain", points=points) if self.size else [{} for _ in points]
+        empty = dict.fromkeys(self.declared, np.empty(0))  # the engine omits those of size zero
+        return [empty | values for values in found]
 
     def outline(self) -> Values:
         """Each parameter at three places. Other bounds, or another size, give other values."""
@@ -93,7 +95,7 @@ def _places(space: Space, base: np.ndarray) -> dict[str, np.ndarray]:
     """Where each parameter lies in the unconstrained vector, which is in declaration order."""
     values, places, start = space.at(base[None])[0], {}, 0
     for name, declared in space.declared.items():
-        if name in values and (count := _freedom(declared.kind, values[name].shape)):
+        if values[name].size and (count := _freedom(declared.kind, values[name].shape)):
             places[name], start = np.arange(start, start + count), start + count
     return places
 

@@ -96,12 +96,18 @@ def _by_item(
     return table.set_axis(names).loc[list(items)]
 
 
+def _names_first(table: pd.DataFrame, known: list[str]) -> pd.DataFrame:
+    """Move a column of item names to the front. Names that are numbers could be anything."""
+    named = table.isin([name for name in known if is_text(name) and len(name) > 1]).sum().to_numpy()
+    return table.iloc[:, np.argsort(named <= len(table) / 2, kind="stable")]
+
+
 def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.DataFrame:
     """The source as a frame whose index has the item names, or else counts the rows."""
     if isinstance(source, str | os.PathLike | Upload):
         cells = without_titles(read_cells(source, []), [])
-        across = cells.iloc[0].isin(known).sum() > cells.iloc[:, 0].isin(known).sum() + 1
-        cells = cells.T if across or len(cells) == 1 else cells
+        across = cells.isin(known).sum(axis=1).max() > cells.isin(known).sum().max() + 1
+        cells = _names_first(cells.T if across or len(cells) == 1 else cells, known)
         top = cells.iloc[0]
         if one_column:
             header = top.iloc[0] not in known and is_text(top.iloc[-1]) and len(top.iloc[-1]) > 1
@@ -119,6 +125,7 @@ def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.Dat
         raise InputError(f"{what} is empty.")
     if one_column and len(frame) == 1:
         frame = frame.T
+    frame = _names_first(frame, known)
     while frame.shape[1] > 1 and not frame.index.map(cell_text).isin(known).all():
         first = frame.iloc[:, 0].map(cell_text)
         flags = np.mean([value_of(cell) in (0, 1) or not cell or cell == "nan" for cell in first])

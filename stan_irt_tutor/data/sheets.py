@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ..files import PathLike
 MAX_BYTES = 50_000_000
 MAX_CELLS = 10_000_000
 EXCEL = (".xlsx", ".xlsm", ".xls")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp932"]
+_ENCODINGS = ["utf_16", "cp1252", "gb18030", "cp932"]
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,16 @@ def _decoded(name: str, content: bytes, encoding: str | None, notes: list[str]) 
             return content.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"Cannot read {name} with encoding={encoding!r}: {error}.") from None
+    with suppress(UnicodeError):  # valid UTF-8 is never left to a guess
+        if "\0" not in (text := content.decode()):
+            return text
     best = from_bytes(content, cp_isolation=_ENCODINGS).best()
     if best is None or "\0" in str(best):
         raise InputError(
             f"{name} is not text in an encoding that we recognise. Save it as CSV UTF-8 or as "
             ".xlsx, or name its encoding with encoding=."
         )
-    if best.encoding != "utf_8":
-        notes.append(f"Read as {best.encoding} text. If names look wrong, set encoding=.")
+    notes.append(f"Read as {best.encoding} text. If names look wrong, set encoding=.")
     return str(best)
 
 

@@ -52,7 +52,9 @@ def blocks(program: str | Path | Program | None = None) -> Explorer:
         ]
         table = pd.DataFrame(rows, columns=["name", "type", "size", "bounds"]).set_index("name")
         declared = as_html([table.rename_axis(None) if rows else "No variables."], None)
-        view.value = _side_by_side(declared) + f'<pre style="margin: 8px 0; line-height: 1.3">{code}</pre>'
+        view.value = (
+            _side_by_side(declared) + f'<pre style="margin: 8px 0; line-height: 1.3">{code}</pre>'
+        )
         return f"The {block} block {_WHEN[block]}" + " This program has none." * (span is None)
 
     first = "parameters" if "parameters" in source.blocks else next(iter(source.blocks))

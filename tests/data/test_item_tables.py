@@ -16,6 +16,8 @@ Q = pd.DataFrame([[1, 0], [1, 0], [1, 1], [0, 1]], ITEMS, ["words", "sums"])
     [
         Q.iloc[[2, 0, 3, 1]],
         Q.to_numpy(),
+        Q.assign(item=Q.index).reset_index(drop=True),
+        Upload("q.csv", Q.assign(item=Q.index)[::-1].to_csv(index=False).encode()),
         Q.reset_index(names="item"),
         Upload("q.csv", Q.iloc[::-1].to_csv(sep=";").encode("utf-16")),
         Upload("q.csv", Q.to_csv(header=False, index=False).encode()),

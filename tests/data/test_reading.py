@@ -69,6 +69,10 @@ def test_windows_encodings(encoding, names):
     assert "encoding=" in repr(data)
 
 
+def test_utf8_is_never_taken_for_another_encoding():
+    assert read("Lië Dônî-Taçsütâ,b\n1,0\n0,1\n").table.columns[0] == "Lië Dônî-Taçsütâ"
+
+
 def test_no_header():
     data = read("\n".join(ROWS))
     np.testing.assert_array_equal(data.table, VALUES)
@@ -134,6 +138,7 @@ def test_a_blank_is_wrong_only_when_asked():
     [
         {"q3": "A", "q1": "a", "q2": "A"},
         ["A", "A", "A"],
+        sheets.Upload("key.csv", b"key,item\nA,q2\nA,q1\nA,q3\n"),
         sheets.Upload("key.csv", b"item;answer\r\nq2;A\r\nq1;A\r\nq3;A\r\n"),
         sheets.Upload("key.csv", b"q1,q2,q3\nA,A,A\n"),
     ],
