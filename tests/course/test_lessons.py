@@ -5,6 +5,7 @@ import re
 
 import nbformat
 import pytest
+from support import ROOT
 
 from stan_irt_tutor.course import cli, lessons
 
@@ -52,6 +53,17 @@ def test_a_lesson_has_its_parts_and_its_links_work(file):
         for m in re.findall(r"(?m)^%+\w+", cell.source)
     }
     assert magics in (set(), {"%load_ext", "%%stan"})  # nbval passes a magic that does not exist
+
+
+@pytest.mark.parametrize("file", ORIGINALS[6:8], ids=lambda file: file.stem)
+def test_the_studies_that_a_lesson_quotes_are_the_manuals(file):
+    rows = re.findall(
+        r"\| (M?\dPL) \| ([\d,.]+) \| ([\d,.]+) \|", file.read_text("utf-8").replace("**", "")
+    )
+    page = (ROOT / "docs" / "papers.md").read_text("utf-8")
+    assert len(rows) >= 2
+    for model, theirs, ours in rows:
+        assert re.search(rf"\| {model} \| {theirs} \| [\d,.]+ \| {ours} \|", page)
 
 
 def test_copies_have_no_outputs_and_nothing_is_ever_overwritten(tmp_path):
