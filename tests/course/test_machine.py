@@ -66,3 +66,26 @@ def test_setup_and_then_doctor(capsys):
     assert cli.main(["setup"]) == 0
     assert cli.main(["doctor"]) == 0
     assert "FIX" not in capsys.readouterr().out
+
+
+def test_the_launcher_starts_setup_in_the_background_and_says_so(
+    tmp_path, monkeypatch, capsys, any_engine
+):
+    started, opened = [], []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.environ["PATH"])
+    monkeypatch.setenv(cache.VARIABLE, str(tmp_path / "cache"))
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", opened.extend)
+    monkeypatch.setattr(toolchain, "candidates", list)
+    real = subprocess.Popen
+
+    def only_its_help(command, **options):
+        started.append(real([*command, "--help"], **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", only_its_help)
+    assert cli.main([]) == 0
+    assert (started[0].wait(), started[0].args[-2]) == (0, "setup")
+    assert "in the background" in capsys.readouterr().out
+    assert "--LabApp.default_url=/lab/tree/00_start_here.ipynb" in opened
+    assert (tmp_path / cli.FOLDER / "00_start_here.ipynb").is_file()
