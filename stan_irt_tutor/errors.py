@@ -20,6 +20,11 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + more
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def suggestion(name: object, known: Iterable[object], closeness: float = 0.6) -> str:
     """Return " Did you mean ...?" if a known name is close to this one."""
     close = get_close_matches(str(name), [str(option) for option in known], 1, closeness)

@@ -27,7 +27,6 @@ transformed data {
   matrix[P, J] right = (seen + signed) / 2;
   vector[J] answers = seen' * ones_vector(P);
   vector[J] n_slopes = of_item * ones_vector(K);
-  array[P * J] int all_ones = ones_int_array(P * J);
 }
 parameters {
   vector[K] a_raw;
@@ -109,14 +108,22 @@ model {
     L ~ lkj_corr_cholesky(lkj);
   }
   
-  // The log odds of the response given. A missing one has 0, and adds a constant.
-  matrix[P, J] eta = signed .* (theta * (1.7 * a') + rep_matrix(1.7 * d', P));
-  if (guessing) {
-    target += sum(log(inv_logit(eta) + diag_post_multiply(right, c ./ (1 - c))))
-              + dot_product(answers, log1m(c));
-  } else {
-    all_ones ~ bernoulli_logit(to_vector(eta));
+  // An item at a time stays in the processor's cache, and multiplying the chances
+  // of 25 items saves most of the logs. A missing response adds a constant.
+  matrix[D, J] steep = 1.7 * a';
+  for (batch in 1 : (J + 24) %/% 25) {
+    vector[P] chance = ones_vector(P);
+    for (j in 25 * batch - 24 : min(25 * batch, J)) {
+      vector[P] knows = inv_logit(signed[ : , j] .* (theta * steep[ : , j] + 1.7 * d[j]));
+      if (guessing) {
+        chance = chance .* (knows + right[ : , j] * (c[j] / (1 - c[j])));
+      } else {
+        chance = chance .* knows;
+      }
+    }
+    target += sum(log(chance));
   }
+  target += dot_product(answers, log1m(c));
 }
 generated quantities {
   matrix[D, D] correlation = identity_matrix(D);

@@ -90,7 +90,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 raise InputError(
                     f"{asked.folder!r} is not a command.{near} For a folder, use its full path."
                 )
-            launch(folder, others + [f"--port={asked.port}"] * bool(asked.port), not asked.no_setup)
+            if asked.port:
+                others.append(f"--port={asked.port}")
+            launch(folder, others, not asked.no_setup)
             return 0
         asked = parser.parse_args(given)
         if command == "doctor":

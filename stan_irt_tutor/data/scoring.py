@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listed
+from ..errors import InputError, counted, listed
 from .values import shown, value_of
 
 MISSING_CODES = (-9999, -999, -99, -88, -9, -8, 77, 88, 96, 97, 98, 99, 888, 999, 9999)
@@ -38,8 +38,8 @@ def refuse(values: pd.DataFrame, bad: pd.DataFrame, problem: str, fix: str) -> N
     elsewhere = f", and {others} other column{' has' if others == 1 else 's have'} such values"
     fix = fix.replace("{value}", shown(value)).replace("{column}", repr(column))
     raise InputError(
-        f"Column {column!r} has the value {shown(value)} in {count:,} "
-        f"row{'s' * bool(count > 1)}{elsewhere if others else ''}. {problem} {fix}"
+        f"Column {column!r} has the value {shown(value)} in {counted(count, 'row')}"
+        f"{elsewhere if others else ''}. {problem} {fix}"
     )
 
 
@@ -110,9 +110,8 @@ def check_binary(numbers: pd.DataFrame) -> None:
     if not (bad := numbers.notna() & ~numbers.isin([0, 1])).any(axis=None):
         return
     coded = numbers.isin([*MISSING_CODES, 9])
-    if (numbers.isin([1, 2]) | numbers.isna() | coded).all(axis=None) and (numbers == 2).any(
-        axis=None
-    ):
+    only_1_and_2 = (numbers.isin([1, 2]) | numbers.isna() | coded).all(axis=None)
+    if only_1_and_2 and (numbers == 2).any(axis=None):
         fix = (
             "If 2 is right and 1 is wrong, pass recode={1: 0, 2: 1}; if the reverse, recode={2: 0}."
         )

@@ -54,8 +54,7 @@ def reversed_items(table: pd.DataFrame) -> list[str]:
     standard = _standardised(table)
     if standard.shape[1] < 2:
         return []
-    if ((signs := leading_signs(table)) > 0).all():
-        return []
+    signs = leading_signs(standard)
     clear = item_rest(standard * signs) * np.sqrt(standard.count()) > 1.64
     return list(standard.columns[(signs < 0) & clear])
 
@@ -88,8 +87,8 @@ def warning_signs(table: pd.DataFrame) -> list[str]:
         )
     if (blank := table.isna().all(axis=1)).any():
         findings.append(
-            f"{blank.sum():,} people answered nothing ({listed(table.index[blank], 5)}). They are "
-            "kept, and add no information."
+            f"{blank.sum():,} of the people answered nothing ({listed(table.index[blank], 5)}). "
+            "They are kept, and add no information."
         )
     if len(groups := linked_groups(table)) > 1:
         findings.append(

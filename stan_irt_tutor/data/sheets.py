@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from ..errors import InputError, listed
+from ..errors import InputError, counted, listed
 from ..files import PathLike
 
 MAX_BYTES = 50_000_000
@@ -60,8 +60,8 @@ def read_cells(
     if not filled.any():
         raise InputError(f"{name} is empty.")
     used = np.flatnonzero(filled.any(axis=1))
-    if skipped := used[-1] - used[0] + 1 - len(used):
-        notes.append(f"Skipped {skipped:,} blank row{'s' * bool(skipped > 1)}.")
+    if skipped := int(used[-1] - used[0]) + 1 - len(used):
+        notes.append(f"Skipped {counted(skipped, 'blank row')}.")
     return cells.loc[filled.any(axis=1), filled.any(axis=0)]
 
 

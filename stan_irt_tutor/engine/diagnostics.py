@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..display import Part, Shown, Table
-from ..errors import listed
+from ..errors import counted, listed
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -55,11 +55,7 @@ class Diagnosis(Shown):
                 for kind in ("bulk", "tail")
                 if np.isfinite(ess := self.table[f"ess_{kind}"].min())
             ),
-            *(
-                []
-                if self.divergences is None
-                else [f"{self.divergences:,} divergence" + "s" * (self.divergences != 1)]
-            ),
+            *([] if self.divergences is None else [counted(self.divergences, "divergence")]),
         ]
         opening = "The chains pass every check" if self.ok else "Do not trust these chains yet"
         return f"{opening}: {', '.join(figures)}." if figures else f"{opening}."
@@ -90,10 +86,14 @@ def diagnose(idata: "DataTree", var_names: Sequence[str] | None = None) -> Diagn
             table["r_hat"] = array_stats.rhat(draws) if chains > 1 else np.nan
             table["ess_bulk"] = array_stats.ess(draws)
             table["ess_tail"] = array_stats.ess(draws, method="tail", prob=(0.05, 0.95))
-    statistics = idata["sample_stats"].dataset if "sample_stats" in idata.children else {}
+    recorded = idata["sample_stats"].data_vars if "sample_stats" in idata.children else {}
     # az.from_cmdstanpy leaves a saved warm-up at the front of the statistics.
-    flags = statistics["diverging"][:, -length:] if "diverging" in statistics else None
-    divergences = None if flags is None else int(flags.sum())
+    statistics = {
+        name: recorded[name][:, -length:]
+        for name in ("diverging", "reached_max_treedepth")
+        if name in recorded
+    }
+    divergences = int(statistics["diverging"].sum()) if "diverging" in statistics else None
 
     problems = []
     if not labels:

@@ -62,10 +62,8 @@ def _declared_shapes(
     source: Source, values: Mapping[str, np.ndarray], timeout: float | None
 ) -> dict[str, tuple[int, ...]]:
     declared = source.declared("data")
-    shapes, known = (
-        {},
-        {name: int(v) for name, v in values.items() if not v.ndim and v.dtype == np.int64},
-    )
+    shapes = {}
+    known = {name: int(v) for name, v in values.items() if not v.ndim and v.dtype == np.int64}
     for name, declaration in declared.items():
         for size in declaration.sizes:
             if size not in known:
@@ -82,7 +80,8 @@ def _evaluate(
     """Have Stan work out a size such as `N * J`, from just the variables that it mentions."""
     used = {name: value for name, value in values.items() if name in names_in(size)}
     lines = [
-        f"array{list(v.shape)} " * bool(v.ndim) + f"{'int' if v.dtype == np.int64 else 'real'} {n};"
+        (f"array{list(v.shape)} " if v.ndim else "")
+        + f"{'int' if v.dtype == np.int64 else 'real'} {n};"
         for n, v in used.items()
     ]
     text = source.only("functions")

@@ -1,10 +1,8 @@
 """Skip most of warm-up by starting from the posterior's mode and curvature."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .diagnostics import MIN_ESS, Diagnosis
 from .inputs import as_json
 from .process import call
 from .program import Data, Program, Values
@@ -22,6 +20,7 @@ class Shortcut:
 
     settings: dict[str, Any]
     draws: list[Values]
+    far_draws: list[Values]  # as far out as the chains start
 
 
 def shortcut(
@@ -32,39 +31,15 @@ def shortcut(
     The curvature at the mode of a `skewed` posterior, such as a hierarchy's, is not typical of it.
     It is then averaged over the posterior's bulk, which costs a few thousand gradients.
     """
-    spreads = [START_SPREAD] * chains + [1.0] * _PROBES
+    spreads = [START_SPREAD] * (chains + _PROBES) + [1.0] * _PROBES
     job: dict[str, Any] = {"source": program.source, "data": as_json(program.parsed, data)}
     job["rounds"] = _ROUNDS * skewed
     with Bar("Finding the mode", expected=10) as bar:
         found = call("laplace", bar=bar, start=start, spreads=spreads, seed=seed, **job)
     if found is None:
-        return Shortcut({"adapt_delta": 0.9}, [])
+        return Shortcut({"adapt_delta": 0.9}, [], [])
     covariance, draws = found
     # A parameter of size zero is absent from the draws.
     inits = [{name: draw.get(name, start[name]) for name in start} for draw in draws[:chains]]
     settings = {"warmup": SHORT_WARMUP, "inv_metric": covariance, "inits": inits, "step_size": 0.3}
-    return Shortcut(settings, draws[chains:])
-
-
-def until_sound[Result](
-    run: Callable[..., tuple[Result, Diagnosis]], settings: dict[str, Any], fixed: Sequence[str]
-) -> Result:
-    """Call `run(**settings)`, and try once or twice more if the chains fail their checks.
-
-    Divergences get smaller steps and slow mixing gets longer, thinned chains, as `diagnose` would
-    advise. Settings named in `fixed` are the user's, and stay as they are.
-    """
-    enough = settings["chains"] > 1 and settings["chains"] * settings["draws"] >= 5 * MIN_ESS
-    result, diagnosis = run(**settings)
-    for adapt_delta, thin in ((0.95, 3), (0.99, 6)):
-        if diagnosis.ok or not enough:
-            break
-        remedy: dict[str, Any] = {"adapt_delta": adapt_delta} if diagnosis.divergences else {}
-        if len(diagnosis.problems) > bool(diagnosis.divergences):
-            remedy["thin"] = thin
-        remedy = {name: value for name, value in remedy.items() if name not in fixed}
-        if not remedy:
-            break
-        settings = settings | remedy
-        result, diagnosis = run(**settings)
-    return result
+    return Shortcut(settings, draws[-_PROBES:], draws[:-_PROBES])

@@ -39,13 +39,20 @@ def end_group(leader: int) -> None:
 # The embedded engine
 
 
+@lru_cache(maxsize=32)
+def _translated(source: str) -> str:
+    import stanli
+
+    return str(stanli.stan_to_mir(source))
+
+
 @lru_cache(maxsize=2)
 def _model(source: str, data: str) -> Any:
     import stanli
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = stanli.Model(stan_code=source, data=data)
+        model = stanli.Model(mir=_translated(source), data=data)
     for warning in caught:  # stanli would go on without the generated quantities
         if lost := re.search(r"every probe point \((.*)\), so", str(warning.message)):
             raise RuntimeError(lost[1])
@@ -61,9 +68,7 @@ def _values_at(model: Any, point: np.ndarray, seed: int = 1) -> Values:
 
 
 def check_syntax(source: str) -> None:
-    import stanli
-
-    stanli.stan_to_mir(source)
+    _translated(source)
 
 
 def rehearse(source: str, data: str) -> Values:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..engine.progress import Bar
-from ..engine.threads import one_thread
+from ..engine.threads import in_threads, one_thread
 from .draws import ItemDraws
 from .quadrature import Patterns, Ruler
 
@@ -15,23 +15,21 @@ _BLOCK = 2048  # patterns at a time, so that the work stays in the processor's c
 
 
 def _conditionals(
-    patterns: Patterns, items: ItemDraws, edges: np.ndarray
+    patterns: Patterns, items: ItemDraws, edges: np.ndarray, draws: range
 ) -> Iterator[tuple[int, slice, np.ndarray]]:
     """For each draw and block of patterns, unnormalised posterior mass by cell and pattern."""
     nodes = (edges[1:, None] + edges[:-1, None]) / 2
     prior = (np.log(np.diff(edges))[:, None] - nodes**2 / 2).astype(np.float32)
     design = np.ascontiguousarray(patterns.design.T, dtype=np.float32)
-    with Bar("Working out abilities") as bar:
-        for draw in range(len(items)):
-            table = patterns.table(items, draw, nodes).T.astype(np.float32)
-            for first in range(0, design.shape[1], _BLOCK):
-                block = slice(first, first + _BLOCK)
-                mass = table @ design[:, block]
-                mass += prior
-                mass -= mass.max(axis=0)
-                # Clipping avoids subnormal numbers, which are very slow.
-                yield draw, block, np.exp(np.maximum(mass, -40, out=mass), out=mass)
-            bar.update(draw / len(items))
+    for draw in draws:
+        table = patterns.table(items, draw, nodes).T.astype(np.float32)
+        for first in range(0, design.shape[1], _BLOCK):
+            block = slice(first, first + _BLOCK)
+            mass = table @ design[:, block]
+            mass += prior
+            mass -= mass.max(axis=0)
+            # Clipping avoids subnormal numbers, which are very slow.
+            yield draw, block, np.exp(np.maximum(mass, -40, out=mass), out=mass)
 
 
 def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> np.ndarray:
@@ -43,17 +41,23 @@ def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> 
     return edges[cell] + inside.clip(0, 1) * np.diff(edges)[cell]
 
 
-@one_thread()
 def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarray:
     """One continuous draw of every ability for each draw of the items: draws by people by 1."""
-    edges, rng = Ruler(items).edges(CELL), np.random.default_rng([seed, 1])
+    edges = Ruler(items).edges(CELL)
     theta = np.empty((len(items), len(patterns.of_person)), np.float32)
     blocks = patterns.of_person // _BLOCK
     members = [np.flatnonzero(blocks == block) for block in range(blocks.max() + 1)]
-    for draw, block, mass in _conditionals(patterns, items, edges):
-        people = members[block.start // _BLOCK]
-        own = mass.take(patterns.of_person[people] - block.start, axis=1)
-        theta[draw, people] = _inverse(own, edges, rng.random(len(people)))
+
+    def fill(draws: range) -> None:
+        # Each piece takes up one stream at its own place, so threads do not change the result.
+        rng = np.random.Generator(np.random.PCG64([seed, 1]).advance(draws.start * theta.shape[1]))
+        for draw, block, mass in _conditionals(patterns, items, edges, draws):
+            people = members[block.start // _BLOCK]
+            own = mass.take(patterns.of_person[people] - block.start, axis=1)
+            theta[draw, people] = _inverse(own, edges, rng.random(len(people)))
+
+    pieces = [range(len(items))[first : first + 40] for first in range(0, len(items), 40)]
+    in_threads(fill, pieces, "Working out abilities")
     return theta[..., None]
 
 
@@ -62,8 +66,11 @@ def summarise_abilities(patterns: Patterns, items: ItemDraws) -> np.ndarray:
     """Each person's mean, SD and 95% interval, from the average of their conditionals."""
     edges = Ruler(items).edges(CELL)
     total = np.zeros((len(edges) - 1, len(patterns.count)))
-    for _, block, mass in _conditionals(patterns, items.thinned(SUMMARY_DRAWS), edges):
-        total[:, block] += mass / mass.sum(axis=0)
+    items = items.thinned(SUMMARY_DRAWS)
+    with Bar("Working out abilities") as bar:
+        for draw, block, mass in _conditionals(patterns, items, edges, range(len(items))):
+            total[:, block] += mass / mass.sum(axis=0)
+            bar.update(draw / len(items))
     total /= total.sum(axis=0)
     nodes = (edges[1:] + edges[:-1]) / 2
     mean = nodes @ total

@@ -92,10 +92,7 @@ def compare(fits: Mapping[str, IRTFit] | Sequence[IRTFit], unit: str = "response
 def _check_same_data(fits: dict[str, IRTFit]) -> None:
     (first, reference), *others = ((name, fit.data.table) for name, fit in fits.items())
     for name, table in others:
-        same_labels = set(table.columns) == set(reference.columns) and set(table.index) == set(
-            reference.index
-        )
-        if not same_labels:
+        if set(table.columns) != set(reference.columns) or set(table.index) != set(reference.index):
             cause = "they have different people or items"
         elif not table.reindex_like(reference).equals(reference):
             cause = "some of their responses differ"

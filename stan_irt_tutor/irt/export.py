@@ -43,11 +43,9 @@ print(summary[~summary.index.str.match(r"(theta|z)\\[")].to_string())
 
 
 def write_folder(fit: "IRTFit", folder: PathLike) -> Path:
-    program, table, sizes = (
-        textbook_program(fit.problem),
-        fit.data.table,
-        fit.idata["posterior"].sizes,
-    )
+    program = textbook_program(fit.problem)
+    table = fit.data.table
+    sizes = fit.idata["posterior"].sizes
     labels = {"person": table.index.tolist(), "item": table.columns.tolist()}
     labels |= {} if fit.q is None else {"dimension": fit.q.columns.tolist()}
     files = {

@@ -21,7 +21,9 @@ def plot(fit: "IRTFit", kind: str) -> "Figure":
 
     kind, items = one_of("kind", kind, KINDS), fit.items()
     if kind == "items":
-        names = ["a" if fit.q is None else "mdisc", "b", *["c"] * fit.problem.estimates_guessing]
+        names = ["a" if fit.q is None else "mdisc", "b"]
+        if fit.problem.estimates_guessing:
+            names.append("c")
         return estimates.intervals(items, names)
     if kind == "guessing":
         if not fit.problem.estimates_guessing:

@@ -96,6 +96,10 @@ class IRTFit(Shown):
 
     def diagnose(self) -> Diagnosis:
         """Whether the chains can be trusted (`.ok`), and findings in plain words."""
+        return self._diagnosis
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis:
         chains = diagnose(self.idata)
         return replace(chains, notes=(*chains.notes, *item_notes(self)))
 

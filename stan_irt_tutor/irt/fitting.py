@@ -1,14 +1,15 @@
 """Fit an IRT model."""
 
+from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine.diagnostics import Diagnosis
+from ..curves import SCALE
 from ..engine.program import new_seed
-from ..engine.settings import Settings, checked_options
-from ..engine.shortcut import until_sound
+from ..engine.rerunning import until_sound
+from ..engine.settings import checked_options
 from ..engine.tree import as_dataset
 from ..errors import one_of
 from .fit import IRTFit
@@ -38,8 +39,8 @@ def fit_irt(
 ) -> IRTFit:
     """Fit an item response model to right-wrong data.
 
-    If the chains fail their checks, the fit is run again with smaller steps or longer chains, at
-    most twice. The result says whether the last run passed.
+    If the chains fail their checks, they are made longer, or run again with smaller steps, at
+    most three times. The result says whether they then pass.
 
     Parameters
     ----------
@@ -77,22 +78,15 @@ def fit_irt(
     fast = one_dimension if problem.q is None else several_dimensions
     sample, suited = (fast if program == "fast" else textbook)(problem, chains, seed)
 
-    def run(**chosen: Any) -> tuple[IRTFit, Diagnosis]:
-        tree = sample(engine=engine, seed=seed, **chosen)
-        tree.attrs.update(
-            model=problem.model,
-            program=program,
-            warmup=chosen.get("warmup", Settings.warmup),
-            adapt_delta=chosen.get("adapt_delta", Settings.adapt_delta),
-            thin=chosen.get("thin", 1),
-            scale=1.7,
-            versions=versions(tree.attrs["engine"]),
-        )
-        fit = _as_fit(problem, tree)
-        return fit, fit.diagnose()
-
-    fit = until_sound(run, suited | settings | {"chains": chains, "draws": draws}, list(settings))
-    fit.idata.attrs["seconds"] = monotonic() - started
+    run = suited | settings | {"chains": chains, "draws": draws, "engine": engine, "seed": seed}
+    fit = until_sound(sample, partial(_as_fit, problem), run, settings)
+    fit.idata.attrs.update(
+        model=problem.model,
+        program=program,
+        scale=SCALE,
+        versions=versions(fit.engine),
+        seconds=monotonic() - started,
+    )
     return fit
 
 

@@ -10,6 +10,7 @@ from ..data.responses import Responses
 from ..data.screening import leading_signs
 from ..engine.program import Values, library
 from ..engine.shortcut import shortcut
+from .blocks import NEGLIGIBLE, Blocks
 from .draws import ItemDraws
 from .priors import Priors
 from .problem import Problem, rough_items
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 TOLERANCE = 0.05  # see Patterns.error; Monte Carlo error alone is about 0.02
+MOST_DENSE = 200  # parameters; beyond this a dense metric costs more than the likelihood
 _SPACINGS = 1.6 * 0.88 ** np.arange(14)
 
 type Sampler = Callable[..., DataTree]
@@ -36,37 +38,59 @@ class IntegratedSampler:
         seed: int,
         bound: float = np.inf,
     ) -> None:
-        self.program, self.data, self.bound = library("fast", "irt"), data, bound
+        self.program, self.bound = library("fast", "irt"), bound
+        none = np.zeros((2, len(start["raw"])))
+        self.data = data | {"along": none, "stretch": none.T}
         self.patterns, skewed = Patterns.of(table), bool(data["paper"])
         slopes, ease = rough_items(table)
-        self.grid = Ruler(ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, bound=bound)).grid(
-            0.8
-        )
+        floor = np.where(data["C"], 0.1, data["c_fixed"])
+        rough = ItemDraws.of(slopes, ease * np.hypot(1, slopes) / 1.7, floor, bound)
+        self.blocks = Blocks.suited_to(self.patterns, rough, Ruler(rough).grid(0.8), negligible=0)
         found = shortcut(self.program, self.stan_data(), start, chains, seed, skewed)
         if found.draws:
-            stacked = {
-                name: np.array([draw[name] for draw in found.draws]) for name in found.draws[0]
-            }
-            first, self.grid = self.grid, self._coarsest(self._items(stacked), TOLERANCE / 2.5)
-            if len(self.grid.weights) > len(first.weights):  # the mode was found on a poor grid
+            near, far = (
+                self._items({name: np.array([draw[name] for draw in draws]) for name in "acd"})
+                for draws in (found.draws, found.far_draws)
+            )
+            first, grid = self.blocks.grid, self._coarsest(near, TOLERANCE / 2.5)
+            self.blocks = Blocks.suited_to(self.patterns, far, grid)
+            if len(grid.nodes) > len(first.nodes):  # the mode was found on a poor grid
                 found = shortcut(self.program, self.stan_data(), start, chains, seed, skewed)
         self.settings = found.settings
+        if found.draws and len(start["raw"]) > MOST_DENSE:
+            self._use_diagonal_metric()
+
+    def _use_diagonal_metric(self) -> None:
+        """Have the program stretch two directions, which leaves its parameters nearly independent.
+
+        They are the origin and the unit of ability, which only its prior fixes.
+        """
+        covariance, inits = self.settings["inv_metric"], self.settings["inits"]
+        variances, size = 1 / np.diag(np.linalg.inv(covariance)), len(inits[0]["raw"])
+        sd = np.sqrt(variances[:size])
+        widths, axes = np.linalg.eigh(covariance[:size, :size] / np.outer(sd, sd))
+        widths, axes = np.sqrt(widths[-2:]), axes[:, -2:]
+        along, out = axes.T / sd, sd[:, None] * axes
+        self.data |= {"along": along, "stretch": out * (widths - 1)}
+        for init in inits:
+            init["raw"] = init["raw"] + out * (1 / widths - 1) @ (along @ init["raw"])
+        self.settings["inv_metric"] = variances
 
     def __call__(self, **settings: Any) -> "DataTree":
         for _ in range(3):
             tree = self.program.sample(self.stan_data(), **settings)
-            items = self._items(
-                {n: x.to_numpy() for n, x in tree["posterior"].data_vars.items()}
-            ).thinned(40)
-            error = self.patterns.error(items, self.grid, self._exact(items))
+            items = self._items({n: x.to_numpy() for n, x in tree["posterior"].data_vars.items()})
+            items = items.thinned(40)
+            error = self.patterns.error(items, self.blocks.windowed, self._exact(items))
             if error < TOLERANCE:
-                tree.attrs.update(nodes=len(self.grid.weights), grid_error=error)
+                tree.attrs.update(nodes=len(self.blocks.grid.nodes), grid_error=error)
                 return tree
-            self.grid = self._coarsest(items, TOLERANCE / 10)
+            grid = self._coarsest(items, TOLERANCE / 10)
+            self.blocks = Blocks.suited_to(self.patterns, items, grid, NEGLIGIBLE / 1000)
         raise RuntimeError('No grid integrated ability accurately. Use program="textbook".')
 
     def stan_data(self) -> dict[str, Any]:
-        return self.data | self.patterns.stan_data(self.grid)
+        return self.data | self.blocks.stan_data()
 
     def _items(self, values: dict[Any, np.ndarray]) -> ItemDraws:
         return ItemDraws.of(values["a"], values["d"], values.get("c", 0.0), self.bound)
@@ -85,9 +109,7 @@ class IntegratedSampler:
 def _start(a_raw: np.ndarray, ease: np.ndarray, data: dict[str, Any]) -> Values:
     paper = data["paper"]
     return {
-        "a_raw": a_raw,
-        "ease": ease,
-        "c_raw": np.full(data["C"], -0.8 if paper else -1.2),
+        "raw": np.r_[a_raw, ease, np.full(data["C"], -0.8 if paper else -1.2)],
         "none": np.empty((len(ease), 0)),
         "m_b": np.zeros(paper),
         "s_b": np.ones(paper),

@@ -1,14 +1,15 @@
 """A fit's log-likelihood for each response or each person, worked out a piece at a time."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..curves import SCALE
 from ..display import Table
-from ..engine.progress import Bar
+from ..engine.threads import in_threads
 from ..engine.tree import as_dataset
 from ..errors import InputError, one_of
 from . import psis
@@ -28,28 +29,26 @@ MAX_NODES = 8000
 _PIECE = 100_000  # numbers at a time, so that the work stays in the processor's cache
 
 
-def _by_response(fit: "IRTFit") -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Positions in `data.long()`, with the log-likelihood of those responses by draw."""
-    draws, y = fit.item_draws, fit.data.table.to_numpy()
+def _by_response(fit: "IRTFit", digest: Callable[[np.ndarray], Any], width: int) -> np.ndarray:
+    """A row for each response in `data.long()`: `digest` of its log-likelihood by draw."""
+    draws, y, abilities = fit.item_draws, fit.data.table.to_numpy(), fit.theta
     seen = ~np.isnan(y)
-    position = seen.cumsum().reshape(y.shape) - 1
+    position, result = seen.cumsum().reshape(y.shape) - 1, np.empty((seen.sum(), width))
     a = np.ascontiguousarray(SCALE * draws.a.transpose(1, 2, 0))  # item, dimension, draw
     d, c = (np.ascontiguousarray(x.T) for x in (SCALE * draws.d, draws.c))
-    step = max(1, _PIECE // len(draws))
-    with Bar("Working out log-likelihoods") as bar:
-        for first in range(0, len(y), 4 * step):
-            people = slice(first, first + 4 * step)
-            theta = fit.theta[:, people].transpose(2, 1, 0).astype(float, order="C")
-            for item, answers in enumerate(y[people].T):
-                for answer in (0, 1):
-                    rows = np.flatnonzero(answers == answer)
-                    if rows.size:
-                        sign = 1 - 2 * answer
-                        logit = (
-                            np.einsum("kps,ks->ps", theta[:, rows], sign * a[item]) + sign * d[item]
-                        )
-                        yield position[first + rows, item], _log_chance(logit, c[item], answer)
-            bar.update(first / len(y))
+
+    def fill(people: slice) -> None:
+        theta = abilities[:, people].transpose(2, 1, 0).astype(float, order="C")
+        for item, answer in product(range(y.shape[1]), (0, 1)):
+            if (rows := np.flatnonzero(y[people, item] == answer)).size:
+                sign = 1 - 2 * answer
+                logit = np.einsum("kps,ks->ps", theta[:, rows], sign * a[item]) + sign * d[item]
+                result[position[people, item][rows]] = digest(_log_chance(logit, c[item], answer))
+
+    step = max(1, 2 * _PIECE // len(draws))
+    groups = [slice(first, first + step) for first in range(0, len(y), step)]
+    in_threads(fill, groups, "Working out log-likelihoods")
+    return result
 
 
 def _log_chance(against: np.ndarray, c: np.ndarray, answer: int) -> np.ndarray:
@@ -71,10 +70,8 @@ def _accurate_grid(fit: "IRTFit") -> Grid:
     while (grid := product_grid(items, spacing, MAX_NODES)) and (
         finer := product_grid(items, 0.75 * spacing, 8 * MAX_NODES)
     ):
-        if (
-            abs(fit.patterns.marginal(items, grid) - fit.patterns.marginal(items, finer)).max()
-            < 0.01
-        ):
+        errors = fit.patterns.marginal(items, grid) - fit.patterns.marginal(items, finer)
+        if abs(errors).max() < 0.01:
             return grid
         spacing *= 0.85
     raise InputError(
@@ -89,9 +86,7 @@ def pointwise(fit: "IRTFit", unit: str) -> Table:
         raise InputError(f"LOO needs at least {psis.FEWEST_DRAWS} draws. Refit with more draws=.")
     if unit == "response":
         long = fit.data.long()
-        result = np.empty((len(long), len(psis.COLUMNS)))
-        for positions, log_lik in _by_response(fit):
-            result[positions] = psis.criteria(log_lik)
+        result = _by_response(fit, psis.criteria, len(psis.COLUMNS))
         labels = [table.index[long["person"] - 1], table.columns[long["item"] - 1]]
         index = pd.MultiIndex.from_arrays(labels, names=["person", "item"])
     else:
@@ -100,10 +95,8 @@ def pointwise(fit: "IRTFit", unit: str) -> Table:
         pieces = np.array_split(log_lik, -(-log_lik.size // _PIECE))
         result = np.vstack([psis.criteria(np.ascontiguousarray(p)) for p in pieces if p.size])
         answered = table.notna().any(axis=1).to_numpy()
-        result, index = (
-            result[fit.patterns.of_person[answered]],
-            table.index[answered].rename("person"),
-        )
+        result = result[fit.patterns.of_person[answered]]
+        index = table.index[answered].rename("person")
     frame = Table(result, index, psis.COLUMNS).captioned(f"Leaving out {UNITS[unit]}.")
     frame.attrs["good_k"] = psis.good_k(len(items))
     return frame
@@ -119,9 +112,7 @@ def with_extras(fit: "IRTFit", theta: bool, log_lik: bool) -> "DataTree":
                 f"This log-likelihood would take {size / 1e9:.1f} GB, and the limit is "
                 f"{MAX_LOG_LIK_BYTES / 1e9:.0f} GB. fit.loo() and compare() never hold it whole."
             )
-        whole = np.empty((len(long), shape[0] * shape[1]))
-        for positions, piece in _by_response(fit):
-            whole[positions] = piece
+        whole = _by_response(fit, np.asarray, shape[0] * shape[1])
         group = as_dataset({"y": whole.T.reshape(*shape, -1)}, dims={"y": ["response"]})
         tree["log_likelihood"] = group
         tree["observed_data"] = long.rename_axis("response").to_xarray()[["y"]]

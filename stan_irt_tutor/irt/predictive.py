@@ -12,7 +12,7 @@ from ..display import Part, Shown, Table
 from ..engine.progress import Bar
 from ..engine.threads import one_thread
 from ..errors import listed, one_of, whole_number
-from .draws import ItemDraws
+from .draws import ItemDraws, evenly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,10 +38,7 @@ class Summaries:
         share = (self.right.sum(axis=1) - 0.5) / self.others
         bins = int(np.clip(len(table) // 100, 3, 6))
         self.cuts = np.unique(np.quantile(share, np.arange(1, bins) / bins).round(4))
-        items = table.shape[1]
-        self.paired = np.unique(
-            np.linspace(0, items - 1, min(items, MOST_PAIRED_ITEMS)).astype(int)
-        )
+        self.paired = evenly(table.shape[1], MOST_PAIRED_ITEMS)
         self.pairs = np.triu_indices(len(self.paired), 1)
         self.paired_seen = self.seen[:, self.paired]
         self.together = self.paired_seen.T @ self.paired_seen
@@ -133,10 +130,8 @@ def replicate(
     tail = ndtr(-items.bound)
     z = ndtri(rng.uniform(tail, 1 - tail, (len(seen), items.dimensions)))
     slopes = -SCALE * items.a[draw] @ items.root[draw]
-    against = z.astype(np.float32) @ slopes.T.astype(np.float32) - (SCALE * items.d[draw]).astype(
-        np.float32
-    )
-    c = items.c[draw].astype(np.float32)
+    z, slopes, d, c = (x.astype(np.float32) for x in (z, slopes, items.d[draw], items.c[draw]))
+    against = z @ slopes.T - SCALE * d
     chance = c + (1 - c) / (1 + np.exp(np.minimum(against, 80)))
     return (rng.random(seen.shape, dtype=np.float32) < chance) * seen
 

@@ -79,7 +79,9 @@ class Priors:
         ]
         if model.endswith("3pl"):
             parts.append(f"c ~ {stated['c']}" if "c" in stated else f"c = {self.c:g}")
-        return "; ".join(parts + [f"correlations ~ LKJ({self.lkj:g})"] * several)
+        if several:
+            parts.append(f"correlations ~ LKJ({self.lkj:g})")
+        return "; ".join(parts)
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class PaperPriors(Priors):
             items = slopes.get(model, slopes["2pl"]) + (
                 "; b ~ normal(m_b, s_b), m_b ~ Cauchy(0, 5), s_b ~ half-Cauchy(0, 5)"
             )
-        guessing = "; c ~ beta(2, 5) in [0, 0.5]" * model.endswith("3pl")
+        guessing = "; c ~ beta(2, 5) in [0, 0.5]" if model.endswith("3pl") else ""
         return f"Liu and Cai's: theta ~ normal(0, 1) in [-3, 3]; {items}{guessing}"
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ EXACT = 0.4  # a spacing, in posterior SDs, at which the error is far below any 
 
 class Grid(NamedTuple):
     nodes: np.ndarray  # node, dimension
-    weights: np.ndarray  # sums to 1
+    weights: np.ndarray  # by node, summing to 1; or such a row for each pattern
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,6 @@ class Patterns:
         design = np.hstack([rows == 1, seen.T]).astype(float)
         return cls(design, np.eye(len(seen))[of_item].T, np.bincount(of_person), of_person)
 
-    def stan_data(self, grid: Grid) -> dict[str, Any]:
-        (groups, items), nodes = self.group.shape, grid.nodes[:, 0]
-        sizes = {"J": items, "R": len(self.count), "G": groups, "Q": len(nodes)}
-        tables = {"pattern": self.design, "group": self.group, "count": self.count}
-        return sizes | tables | {"node": nodes, "weight": grid.weights}
-
     def table(self, items: ItemDraws, draw: int, nodes: np.ndarray) -> np.ndarray:
         """The matrix that `design` multiplies to give log-likelihoods, patterns by nodes."""
         right, wrong = items.log_chances(draw, nodes)
@@ -58,7 +52,7 @@ class Patterns:
             table = self.table(items, draw, grid.nodes)
             table[-len(lift) :] += lift[:, None]
             joint = self.design @ table
-            result[draw] = np.exp(joint, out=joint) @ grid.weights
+            result[draw] = np.vecdot(np.exp(joint, out=joint), grid.weights)
         return np.log(result) - self.design[:, -len(lift) :] @ lift
 
     def error(self, items: ItemDraws, grid: Grid, exact: np.ndarray) -> float:

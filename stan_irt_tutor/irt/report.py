@@ -23,11 +23,9 @@ img { max-width: 100%; display: block; margin: 1rem 0 }
 
 def methods(fit: "IRTFit") -> str:
     """A paragraph that describes the analysis, to adapt for a paper."""
-    about, sizes, (people, items) = (
-        fit.idata.attrs,
-        fit.idata["posterior"].sizes,
-        fit.data.table.shape,
-    )
+    about = fit.idata.attrs
+    sizes = fit.idata["posterior"].sizes
+    people, items = fit.data.table.shape
     abilities = (
         "Ability was integrated out numerically during sampling, and each person's posterior was "
         "computed afterwards."
@@ -35,16 +33,19 @@ def methods(fit: "IRTFit") -> str:
         else "Abilities were sampled together with the item parameters."
     )
     missing = " Missing responses were left out, which assumes that they are missing at random."
+    if fit.data.table.notna().all(axis=None):
+        missing = ""
+    runs = about.get("runs", 1)
+    joined = f" Each chain joins {runs} runs, each with its own warm-up." if runs > 1 else ""
     thinned = f", one in every {about['thin']}," if about["thin"] > 1 else ""
     return (
         f"We fitted a Bayesian {fit.model.upper()} model, {formula(fit)}, to the responses of "
-        f"{people:,} people to {items} "
-        f"items.{missing * bool(fit.data.table.isna().any(axis=None))} "
-        f"The priors were {fit.priors.describe(fit.model)}. We ran {sizes['chain']} chains of "
-        "Stan's "
-        f"No-U-Turn sampler on the {fit.engine} engine with seed {about['seed']}, keeping "
-        f"{sizes['draw']:,} draws from each{thinned} after {about['warmup']:,} of warm-up. "
-        f"{abilities} We report posterior medians for items and means for people, with central 95% "
+        f"{people:,} people to {items} items.{missing} The priors were "
+        f"{fit.priors.describe(fit.model)}. We ran {sizes['chain']} chains of Stan's No-U-Turn "
+        f"sampler on the {fit.engine} engine with seed {about['seed']}, keeping "
+        f"{sizes['draw']:,} draws from each{thinned} after {about['warmup']:,} of warm-up."
+        f"{joined} {abilities} We report posterior medians for items and means for people, with "
+        "central 95% "
         "intervals."
     )
 

@@ -27,7 +27,8 @@ def with_interval(name: str, draws: np.ndarray) -> dict[str, np.ndarray]:
 def formula(fit: "IRTFit", scale: float = SCALE) -> str:
     inner = "a (theta - b)" if fit.q is None else "(a . theta + d)"
     curve = f"logistic({scale:g} {inner})" if scale != 1 else f"logistic({inner})"
-    return "P(right) = " + "c + (1 - c) " * fit.model.endswith("3pl") + curve
+    floor = "c + (1 - c) " if fit.model.endswith("3pl") else ""
+    return f"P(right) = {floor}{curve}"
 
 
 def item_table(fit: "IRTFit", scale: float) -> Table:

@@ -11,7 +11,7 @@ from .problem import Problem
 
 def textbook_program(problem: Problem) -> Program:
     """The program that the lessons show, with the user's priors written into it."""
-    program = library("textbook", problem.model + "_paper" * problem.paper)
+    program = library("textbook", f"{problem.model}_paper" if problem.paper else problem.model)
     if problem.paper:
         return program
     source, stated = program.source, problem.priors.statements()

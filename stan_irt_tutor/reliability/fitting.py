@@ -10,10 +10,9 @@ import pandas as pd
 
 from ..data.reading import as_responses
 from ..data.responses import Responses
-from ..engine.diagnostics import Diagnosis
 from ..engine.program import Values, new_seed
+from ..engine.rerunning import until_sound
 from ..engine.settings import checked_options
-from ..engine.shortcut import until_sound
 from ..engine.tree import as_dataset
 from ..errors import InputError, listed, one_of
 from ..irt.fit import IRTFit
@@ -93,16 +92,14 @@ def fit_reliability(
     _check_enough(responses.table, model, responses.is_binary)
     route = _route(responses, model, method, program, widths, chains, seed)
 
-    def run(**chosen: Any) -> tuple[Reliability, Diagnosis]:
-        tree = route.sample(engine=engine, seed=seed, **chosen)
+    def finish(tree: "DataTree") -> Reliability:
         raw = {str(name): x.to_numpy() for name, x in tree["posterior"].data_vars.items()}
         own, components = route.quantities(raw)
         _fill(tree, responses, own, components)
-        result = Reliability(responses, model, method, tree, components, cutoff, target)
-        return result, result.diagnose()
+        return Reliability(responses, model, method, tree, components, cutoff, target)
 
-    sizes = {"chains": chains, "draws": draws or route.draws}
-    result = until_sound(run, route.settings | settings | sizes, list(settings))
+    run = {"chains": chains, "draws": draws or route.draws, "engine": engine, "seed": seed}
+    result = until_sound(route.sample, finish, route.settings | settings | run, settings)
     result.idata.attrs["seconds"] = monotonic() - started
     return result
 
@@ -144,7 +141,7 @@ def _of_fit(fit: IRTFit, cutoff: float, target: float) -> Reliability:
 def _check_enough(table: pd.DataFrame, model: str, binary: bool) -> None:
     items, people = table.shape[1], int((table.count(axis=1) > 1).sum())
     if items < (3 if model == "congeneric" else 2):
-        fix = ' With 2, use model="parallel", which takes them to be alike.' * (items == 2)
+        fix = ' With 2, use model="parallel", which takes them to be alike.' if items == 2 else ""
         raise InputError(
             f"The {model} model needs at least {3 if model == 'congeneric' else 2} items, and "
             f"these data have {items}.{fix}"

@@ -42,13 +42,14 @@ def account(result: "Reliability") -> list[str]:
             "total does not vary."
         )
     else:
-        about_alpha = f"Cronbach's alpha is {alpha:.3f}." + (alpha < 0) * (
+        about_alpha = f"Cronbach's alpha is {alpha:.3f}."
+    if alpha < 0:
+        about_alpha += (
             " It is negative because the items' covariances sum below 0, as when some are reversed."
         )
     figures = (
         f"{about_alpha} The standard error of measurement is {result.sem:.3g} points. A "
-        "reliability "
-        f"of {result.target:g} takes about {result.items_needed():,} items like these "
+        f"reliability of {result.target:g} takes about {result.items_needed():,} items like these "
         f"{table.shape[1]}."
     )
     meaning = "rho is the variance of the true total, over that plus the error variance."

@@ -59,6 +59,6 @@ class Canvas(W.Image):
         finally:
             for artist in added():
                 artist.remove()
-        png = BytesIO()
-        Image.fromarray(np.asarray(self._agg.buffer_rgba())).save(png, "png", compress_level=1)
+        png, picture = BytesIO(), Image.fromarray(np.asarray(self._agg.buffer_rgba()))
+        picture.convert("RGB").save(png, "png", compress_level=1)
         self.value = png.getvalue()

@@ -33,7 +33,7 @@ def chains(fit: "IRTFit | Reliability | DataTree") -> Explorer:
     if not found:
         raise InputError("Nothing in this posterior varies, so there are no chains to draw.")
     items = fit.predictive_check(200).items if isinstance(fit, IRTFit) else None
-    widths = [1.7, 1, 1] + [1] * (items is not None)
+    widths = [1.7, 1, 1] if items is None else [1.7, 1, 1, 1]
     about = "Trace, rank and density of each chain"
     canvas = Canvas(about, len(widths), height=2.7, width=9.5, width_ratios=widths)
     trace, ranks, density, *against = canvas.axes
@@ -82,11 +82,10 @@ def chains(fit: "IRTFit | Reliability | DataTree") -> Explorer:
             if items is not None and item in items.index:
                 checks.band(against[0], items.loc[item])
         row = table(variable).iloc[element - 1]
+        band = " On the right, the dots are the data and the band is the model's 95% range."
         return (
             f"{label}: R-hat {row['r_hat']:.3f}, bulk ESS {row['ess_bulk']:,.0f}, tail ESS "
-            f"{row['ess_tail']:,.0f}. Each colour is a chain."
-        ) + " On the right, the dots are the data and the band is the model's 95% range." * bool(
-            item
+            f"{row['ess_tail']:,.0f}. Each colour is a chain.{band if item else ''}"
         )
 
     variable = W.Dropdown(options=list(found), description="variable", style=WHOLE_LABEL)

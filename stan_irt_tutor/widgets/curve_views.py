@@ -121,9 +121,8 @@ def response_surface(a1: float = 1.2, a2: float = 0.6, d: float = 0.0, c: float 
             return "With both slopes at 0 the item measures nothing, and has no difficulty."
         return (
             f"MDISC is {mdisc:.2f}, and difficulty is {-d / mdisc + 0:.2f}: the signed distance "
-            "from "
-            "the centre to the white line, on which a person has an even chance of knowing the "
-            "answer."
+            "from the centre to the white line, on which a person has an even chance of knowing "
+            "the answer."
         )
 
     controls = {

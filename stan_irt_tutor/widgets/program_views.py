@@ -55,7 +55,7 @@ def blocks(program: str | Path | Program | None = None) -> Explorer:
         view.value = (
             _side_by_side(declared) + f'<pre style="margin: 8px 0; line-height: 1.3">{code}</pre>'
         )
-        return f"The {block} block {_WHEN[block]}" + " This program has none." * (span is None)
+        return f"The {block} block {_WHEN[block]}" + ("" if span else " This program has none.")
 
     first = "parameters" if "parameters" in source.blocks else next(iter(source.blocks))
     choice = W.ToggleButtons(
@@ -103,8 +103,7 @@ def wide_to_long(data: Any = None) -> Explorer:
         )
         return (
             f"person[{n}] = {person}, item[{n}] = {item} and y[{n}] = {rows[n - 1, 2]:g}. The "
-            "table has "
-            f"{table.size} cells, and N = {len(rows)}: a missing answer has no row."
+            f"table has {table.size} cells, and N = {len(rows)}: a missing answer has no row."
         )
 
     orders = {"row by row": "person", "column by column": "item"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from math import isnan
 from typing import Any
 
 import ipywidgets as W
@@ -40,13 +41,9 @@ def _names(text: str) -> list[str]:
 
 def _typed(text: str) -> Any:
     value = value_of(text)
-    return (
-        text
-        if isinstance(value, str) or value != value
-        else int(value)
-        if value % 1 == 0
-        else value
-    )
+    if isinstance(value, str) or isnan(value):
+        return text
+    return int(value) if value.is_integer() else value
 
 
 def _pairs(text: str) -> dict[Any, Any]:
@@ -105,18 +102,17 @@ class ReadingForm(W.VBox):
     def _changed(self, change: Any) -> None:
         if self.busy:
             return
-        if change.owner in (
-            self.upload,
-            self.example,
-        ):  # one file's answers must not reach the next
-            self.busy = True
+        if change.owner in (self.upload, self.example):
+            self.busy = True  # while clearing one file's answers, which must not reach the next
             self.key_file.value = ()
             if change.owner is self.upload:
                 self.example.index = 0
             else:
                 self.upload.value = ()
-            for name, control in self.options.items():
-                setattr(control, *(("value", "") if name in _BOXES else ("index", 0)))
+            for name in _BOXES:
+                self.options[name].value = ""
+            for name in _LISTS:
+                self.options[name].index = 0
             self.busy = False
         self.changed()
 
@@ -129,17 +125,12 @@ class ReadingForm(W.VBox):
             if value is not None and value != ""
         } | ({"key": self.key_file.file} if self.key_file.file else {})
         if file := self.upload.file:
-            return read_responses(file, **options), as_python(
-                "read_responses", repr(file.name), **options
-            )
+            code = as_python("read_responses", repr(file.name), **options)
+            return read_responses(file, **options), code
         if not self.example.value:
             return None
-        data, code = (
-            load_dataset(self.example.value),
-            as_python("load_dataset", repr(self.example.value)),
-        )
-        return (
-            (read_responses(data, **options), as_python("read_responses", code, **options))
-            if options
-            else (data, code)
-        )
+        data = load_dataset(self.example.value)
+        code = as_python("load_dataset", repr(self.example.value))
+        if not options:
+            return data, code
+        return read_responses(data, **options), as_python("read_responses", code, **options)

@@ -16,10 +16,8 @@ PEOPLE, MOST_ITEMS = 1000, 60
 
 def reliability(items: int = 20, s_E: float = 2.0, c: float = 0.0) -> Explorer:
     """Test length, error and threshold, against alpha, `rho` and `rho_latent`."""
-    canvas, rng = (
-        Canvas("An item's curve, and reliability by test length"),
-        np.random.default_rng(0),
-    )
+    canvas = Canvas("An item's curve, and reliability by test length")
+    rng = np.random.default_rng(0)
     true, errors = rng.normal(size=PEOPLE), rng.normal(size=(MOST_ITEMS, PEOPLE))
     left, right = canvas.axes
     T, lengths = np.linspace(-4, 4, 161), np.arange(1, MOST_ITEMS + 1)
@@ -39,10 +37,8 @@ def reliability(items: int = 20, s_E: float = 2.0, c: float = 0.0) -> Explorer:
     def draw(items: int, s_E: float, c: float) -> str:
         rho = np.array([number_right_reliability(c, s_E, 1)])
         rho = lengths * rho / (1 + (lengths - 1) * rho)
-        latent, alpha = (
-            latent_reliability(s_E, lengths),
-            alpha_of(np.cov(true + s_E * errors[:items] > c)),
-        )
+        latent = latent_reliability(s_E, lengths)
+        alpha = alpha_of(np.cov(true + s_E * errors[:items] > c))
         with canvas.frame():
             left.plot(T, ndtr((T - c) / s_E), color=BLUE, linewidth=2)
             right.plot(lengths, latent, **styles["rho_latent"])
@@ -50,9 +46,8 @@ def reliability(items: int = 20, s_E: float = 2.0, c: float = 0.0) -> Explorer:
             right.plot(items, alpha, **styles["alpha"])
         return (
             f"With {items} items, rho is {rho[items - 1]:.3f} for the number-right score, and "
-            "rho_latent is "
-            f"{latent[items - 1]:.3f} for the unseen total. In {PEOPLE:,} simulated people alpha "
-            f"is {alpha:.3f}."
+            f"rho_latent is {latent[items - 1]:.3f} for the unseen total. In {PEOPLE:,} simulated "
+            f"people alpha is {alpha:.3f}."
         )
 
     controls = {

@@ -89,12 +89,11 @@ class Workbench(W.VBox):
                 details = W.Accordion([_text(screening.table.parts())], titles=["Item statistics"])
                 findings = screening.findings or ["Screening finds nothing that stands out."]
                 self.summary.children = (_text([*self.data.parts(), *findings]), details)
-                self.model.options = [*MODELS * self.data.is_binary, ONLY_RELIABILITY]
-                self.model.value = (
-                    chosen
-                    if chosen in self.model.options
-                    else self.model.options[self.data.is_binary]
-                )
+                if self.data.is_binary:
+                    offered = chosen if len(self.model.options) > 1 else "2pl"
+                    self.model.options, self.model.value = [*MODELS, ONLY_RELIABILITY], offered
+                else:
+                    self.model.options, self.model.value = [ONLY_RELIABILITY], ONLY_RELIABILITY
         if self.reading_error.value:
             self.form.more.selected_index = 0
         self.start.disabled = self.data is None or not self.cancel.disabled
@@ -126,9 +125,9 @@ class Workbench(W.VBox):
                 self._fit(data, model, options, reading)
                 ending = "Done."
             except Cancelled:
-                ending = "Cancelled." + " The results below are the earlier ones." * bool(
-                    self.reliability
-                )
+                ending = "Cancelled."
+                if self.reliability:
+                    ending += " The results below are the earlier ones."
         self.bar.value, self.status.value = float(ending == "Done."), ending
         self.start.disabled, self.cancel.disabled = self.data is None, True
 
@@ -161,7 +160,7 @@ class Workbench(W.VBox):
         self.fit, self.reliability = fit, reliability
         self.results.children = (verdict, W.Tab(list(tabs.values()), titles=list(tabs)))
         self.downloads.value = "Download: " + ", ".join(_link(*file) for file in files.items())
-        self.code.value = f'<pre style="line-height: 1.4">{escape(chr(10).join(lines))}</pre>'
+        self.code.value = f'<pre style="line-height: 1.4">{escape("\n".join(lines))}</pre>'
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         steps = [

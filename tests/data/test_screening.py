@@ -39,7 +39,7 @@ def test_an_item_is_checked_again_after_people_are_dropped(table):
 
 def test_people_with_no_answers(table):
     table.iloc[:2] = np.nan
-    assert "2 people answered nothing" in findings(table)
+    assert "2 of the people answered nothing" in findings(table)
 
 
 def test_booklets_that_share_no_item(table):
