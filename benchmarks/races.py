@@ -63,10 +63,8 @@ def m3pl(seed):
         given = data.stan_data() | {"D": dimensions, "Q": data.q.to_numpy()}
         short = {"iter_warmup": 500, "iter_sampling": 500, "seed": seed}
         rivals = {"one loop": peers.on_cmdstan(peers.looped("m3pl"), given, "acd", **short)}
-        work, options = (
-            f"M3PL, 886 x 25 x {dimensions}",
-            {"priors": "paper", "thin": thin, "seed": seed},
-        )
+        work = f"M3PL, 886 x 25 x {dimensions}"
+        options = {"priors": "paper", "thin": thin, "seed": seed}
         yield from sampling(work, rivals, "mirt", "acd", tutor.fit_irt, data, "m3pl", **options)
 
 
@@ -125,10 +123,14 @@ def _as_new_figure(canvas):
     plt.close(figure)
 
 
+def explorer_named(name, fit):
+    return tutor.widgets.chains(fit) if name == "chains" else getattr(tutor.widgets, name)()
+
+
 def sliders(seed):
     fit = tutor.fit_irt(designs.first_study(seed), seed=seed)
     for name in tutor.widgets.__all__:
-        explorer = getattr(tutor.widgets, name)(*[fit] * (name == "chains"))
+        explorer = explorer_named(name, fit)
         if isinstance(getattr(explorer, "view", None), Canvas):
             moves = [
                 timed(setattr, control, "value", type(control.value)(value))[1]

@@ -10,13 +10,28 @@ from pathlib import Path
 from time import perf_counter
 
 import designs
-from races import ENGINES, timed
+from races import ENGINES, explorer_named, timed
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.engine.progress import Cancelled, watched
 from stan_irt_tutor.reliability import Algorithm1, Algorithm2
 
 SIZES = [(100, 5), (773, 21), (7730, 21), (773, 210), (10_000, 60)]
+
+
+_FIT_AND_WEIGH = """
+import resource, sys, stan_irt_tutor as tutor
+from stan_irt_tutor.engine.process import shut_down
+tutor.fit_irt(sys.argv[1], engine="embedded", seed=1).persons()
+shut_down()
+own = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+print(own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def _peak_memory(file):
+    """The peaks of a new Python and of its worker, added up. Linux only."""
+    return int(subprocess.check_output([sys.executable, "-c", _FIT_AND_WEIGH, file])) // 1000
 
 
 def _calls(data, folder):
@@ -26,6 +41,8 @@ def _calls(data, folder):
     for engine in ENGINES:
         fit, seconds = timed(tutor.fit_irt, data, engine=engine, seed=1)
         yield f"2PL, {engine}", seconds
+    yield "2PL, embedded: peak MB", _peak_memory(folder / "data.csv")
+    yield "3PL, cmdstan", timed(tutor.fit_irt, data, "3pl", engine="cmdstan", seed=1)[1]
     calls = {
         "display": fit._repr_html_,
         "persons": fit.persons,
@@ -53,7 +70,9 @@ def by_size():
             )
     calls = next(iter(columns.values()))
     return [
-        {"call": c} | {size: f"{column[c]:.2f}" for size, column in columns.items()} for c in calls
+        {"call": c}
+        | {size: f"{column[c]:,.{0 if 'MB' in c else 2}f}" for size, column in columns.items()}
+        for c in calls
     ]
 
 
@@ -82,10 +101,8 @@ def _others():
     )
     yield "A new Python to a first posterior", _python(first)
     data, scores = designs.first_study(1, "3pl"), tutor.read_responses(designs.okamoto(1))
-    marks, aggression = (
-        tutor.read_responses(scores.table > 50),
-        tutor.load_dataset("verbal_aggression"),
-    )
+    marks = tutor.read_responses(scores.table > 50)
+    aggression = tutor.load_dataset("verbal_aggression")
     for engine in ENGINES:
         options = {"engine": engine, "seed": 1}
         fit, seconds = timed(tutor.fit_irt, data, "3pl", **options)
@@ -99,6 +116,8 @@ def _others():
                 seconds = timed(tutor.fit_reliability, table, model, **options)[1]
                 yield f"Reliability, {model}, {kind}, 2,000 x 20, {engine}", seconds
         yield f"Stopping a fit, {engine}", _cancelling(engine)
+    ecpe = tutor.load_dataset("ecpe")
+    yield "M2PL, ecpe, cmdstan", timed(tutor.fit_irt, ecpe, "m2pl", engine="cmdstan", seed=1)[1]
     for algorithm, table in ((Algorithm1, scores), (Algorithm2, marks)):
         yield (
             f"{algorithm.__name__}, 10,000 sweeps, 2,000 x 20",
@@ -109,10 +128,7 @@ def _others():
     seconds, peak = timed(tutor.compare, fits)[1], tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     yield f"`compare`, three fits of 773 x 21 (peak {peak / 1e6:.0f} MB)", seconds
-    shown = {
-        n: timed(getattr(tutor.widgets, n), *[fit] * (n == "chains"))[1]
-        for n in tutor.widgets.__all__
-    }
+    shown = {name: timed(explorer_named, name, fit)[1] for name in tutor.widgets.__all__}
     yield f"The slowest explorer to appear ({max(shown, key=shown.get)})", max(shown.values())
     checks = []
     for lesson in tutor.progress(os.devnull).index:
