@@ -187,11 +187,6 @@ def build(stan_file: str, optimise: bool, environment: dict[str, str]) -> str:
     return str(_cmdstanpy(environment).compile_stan_file(stan_file, stanc_options=options))
 
 
-def _variables(fit: Any, names: list[str]) -> Values:
-    columns, declared = fit.draws(inc_warmup=True).swapaxes(0, 1), fit.metadata.stan_vars
-    return {n: _kept(declared[n].extract_reshape(columns)) for n in names if n in declared}
-
-
 def evaluate_cmdstan(
     executable: str, data: str, points: list[Values], seed: int | None, environment: dict[str, str]
 ) -> list[tuple[float, np.ndarray, Values]]:
@@ -214,11 +209,13 @@ def sample_cmdstan(
     executable: str, data: str, keep: list[str], environment: dict[str, str], **run: Any
 ) -> tuple[Values, Values]:
     model = _cmdstanpy(environment).CmdStanModel(exe_file=executable)
-    fit = model.sample(data, show_console=True, **run)
-    columns = fit.draws(inc_warmup=True).T
-    return _variables(fit, keep), {
-        name: columns[fit.column_names.index(name)] for name in fit.metadata.method_vars
-    }
+    with tempfile.TemporaryDirectory() as output:  # cmdstanpy's own would last as long as we do
+        fit = model.sample(data, show_console=True, output_dir=output, **run)
+        columns, declared = fit.draws(inc_warmup=True).swapaxes(0, 1), fit.metadata.stan_vars
+    return (
+        {n: _kept(declared[n].extract_reshape(columns)) for n in keep if n in declared},
+        {n: columns[..., fit.column_names.index(n)] for n in fit.metadata.method_vars},
+    )
 
 
 # The conversation with the parent

@@ -1,6 +1,6 @@
 """The Q-matrix editor."""
 
-from html import escape
+import re
 from typing import Any
 
 import ipywidgets as W
@@ -22,7 +22,7 @@ class QEditor(Explorer):
         boxes = {
             f"{j},{k}": W.Checkbox(
                 bool(free),
-                description=escape(str(start.columns[k])),
+                description=re.sub(r"([$\\])", r"\\\1", str(start.columns[k])),  # not mathematics
                 indent=False,
                 layout={"width": "auto"},
             )

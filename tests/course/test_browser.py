@@ -119,6 +119,13 @@ def test_moving_a_slider_changes_the_picture(lab):
     assert picture.screenshot() != before
 
 
+def test_the_q_editor_shows_names_as_typed(lab):
+    page, names = opened(lab, "07_several_abilities"), ["R&D <b>x</b>", "$a_1$", r"\(y\)"]
+    made = f"tutor.widgets.q_editor(pd.DataFrame([[1, 1, 1]] * 2, columns={names!r}))"
+    run(page, "import arviz", f"import pandas as pd, stan_irt_tutor as tutor; {made}")
+    expect(page.locator(".widget-checkbox .widget-label-basic")).to_have_text(names * 2)
+
+
 def test_the_workbench_from_upload_to_report(lab, tmp_path):
     table = tutor.simulate("2pl", 200, 8, missing=0.05, seed=1).table.rename(
         columns={"item1": "<b>x</b>", "item2": "$a_1$"}

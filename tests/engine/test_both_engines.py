@@ -1,10 +1,13 @@
 """Every shipped program has the same log density and gradient on the two engines."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.course.probing import Space
+from stan_irt_tutor.engine import process
 from stan_irt_tutor.engine.program import library
 from stan_irt_tutor.irt import integrated, multidimensional, textbook
 from stan_irt_tutor.irt.problem import Problem
@@ -59,3 +62,10 @@ def test_reliability(kind):
         assert_engines_agree(
             library("fast", "congeneric"), congeneric.Continuous(data, 1, 1).stan_data
         )
+
+
+def test_a_run_on_cmdstan_leaves_no_draws_on_disk():
+    data = tutor.simulate("3pl", 10, 3, seed=1).stan_data()
+    library("textbook", "3pl").sample(data, engine="cmdstan", draws=10)
+    assert process._idle
+    assert not [csv for one in process._idle for csv in Path(one.scratch.name).rglob("*.csv")]
