@@ -136,7 +136,7 @@ def _brief(value: Any) -> str:
         return f"{float(value):.5g}"
     if callable(value):
         return str(getattr(value, "__name__", "f"))
-    with np.printoptions(precision=4, threshold=12, edgeitems=2):
+    with np.printoptions(precision=4, threshold=12, edgeitems=2, suppress=True):
         return " ".join(str(value).split())[:200]
 
 

@@ -26,7 +26,8 @@ _SUMMARY_ROW = re.compile(
 def without_titles(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop leading and trailing rows of prose that are much narrower than the table."""
     filled = (cells != "").to_numpy()
-    width = int((filled.sum(axis=0) > 0.02 * len(cells) + 0.5 * (len(cells) > 3) * 2).sum())
+    stray = 0.02 * len(cells) + (1 if len(cells) > 3 else 0)  # cells that do not make a column
+    width = int((filled.sum(axis=0) > stray).sum())
     scores = {cell for cell, n in Counter(cells.to_numpy()[:500].ravel()).items() if n > 1}
 
     def is_prose(row: int) -> bool:

@@ -196,7 +196,9 @@ def _reversed(numbers: pd.DataFrame, items: list[str], notes: list[str]) -> pd.D
         return numbers
     ends = 1 if Responses(numbers).is_binary else numbers.min(axis=None) + numbers.max(axis=None)
     notes.append(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
-    return numbers.assign(**{item: ends - numbers[item] for item in items})
+    flipped = numbers.copy()
+    flipped[items] = ends - numbers[items]
+    return flipped
 
 
 def _doubts(numbers: pd.DataFrame) -> list[str]:

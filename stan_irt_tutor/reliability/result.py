@@ -104,8 +104,10 @@ class Reliability(Shown):
         for name, score in wording.scores(self).items():
             draws = self._draws(name)
             lower, upper = hpd(draws)
-            rows[name] = {"describes": score, "mean": draws.mean(), "hpd_lower": lower}
-            rows[name] |= {
+            rows[name] = {
+                "describes": score,
+                "mean": draws.mean(),
+                "hpd_lower": lower,
                 "hpd_upper": upper,
                 f"P(> {self.cutoff:g})": (draws > self.cutoff).mean(),
             }

@@ -79,8 +79,8 @@ def priors() -> Explorer:
     controls = {
         "a_sd": slider("SD of log a", default.a[1], 0.1, 3, 0.1),
         "b_sd": slider("SD of b", default.b[1], 0.5, 10, 0.5),
-        "c_right": slider("c: first beta shape", 2, 1, 10, 1),
-        "c_wrong": slider("c: second beta shape", 10, 1, 40, 1),
+        "c_right": slider("c: first shape", 2, 1, 10, 1),
+        "c_wrong": slider("c: second shape", 10, 1, 40, 1),
     }
     return Explorer(draw, canvas, controls)
 

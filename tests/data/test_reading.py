@@ -73,6 +73,10 @@ def test_utf8_is_never_taken_for_another_encoding():
     assert read("Lië Dônî-Taçsütâ,b\n1,0\n0,1\n").table.columns[0] == "Lië Dônî-Taçsütâ"
 
 
+def test_an_item_called_self_can_be_reversed():
+    assert read("self,b\n1,0\n0,0\n", reverse="self").table["self"].tolist() == [0, 1]
+
+
 def test_no_header():
     data = read("\n".join(ROWS))
     np.testing.assert_array_equal(data.table, VALUES)

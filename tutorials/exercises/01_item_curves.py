@@ -30,13 +30,13 @@ curve = Function(
     "version is `tutor.probability`.",
     mistakes={
         lambda theta, a, b, c: three_pl(theta, a / 1.7, b, c): "The 1.7 is missing.",
-        lambda theta, a, b, c: three_pl(
-            theta, -a, b, c
-        ): "Your curve falls as ability rises. Check the sign inside `np.exp`.",
+        lambda theta, a, b, c: three_pl(theta, -a, b, c): (
+            "Your curve falls as ability rises. Check the sign inside `np.exp`."
+        ),
         lambda theta, a, b, c: three_pl(theta, a, b, 0): "That is the 2PL. Add the floor, c.",
-        lambda theta, a, b, c: (
-            c + three_pl(theta, a, b, 0)
-        ): "That can exceed 1. Multiply the logistic part by 1 - c.",
+        lambda theta, a, b, c: c + three_pl(theta, a, b, 0): (
+            "That can exceed 1. Multiply the logistic part by 1 - c."
+        ),
     },
 )
 
@@ -47,8 +47,7 @@ steeper = Choice(
         "The curve's slope is squared in the formula. Look also at abilities far from b.",
     ),
     why="The peak is (1.7 a)^2 / 4. A steep item says a great deal about people near its "
-    "difficulty, "
-    "and less than a flat one about people far from it.",
+    "difficulty, and less than a flat one about people far from it.",
     mistakes={
         "a": "Information has the slope squared in it. And look at what happens far from b.",
         "b": "It does get narrower. But the slope is squared, so the peak more than doubles.",
@@ -73,10 +72,11 @@ pattern = Function(
     ),
     why="Given ability the answers are independent, so their chances multiply.",
     mistakes={
+        lambda y, p: p.prod(): "That is the chance of getting them all right. Use `y` too.",
         lambda y, p: p[y == 1].prod(): "Wrong answers are evidence too. Each contributes 1 - p.",
-        lambda y, p: np.where(
-            y, p, 1 - p
-        ).sum(): "Multiply the chances. It is their logs that add.",
+        lambda y, p: np.where(y, p, 1 - p).sum(): (
+            "Multiply the chances. It is their logs that add."
+        ),
         lambda y, p: np.where(y, p, 1 - p): "Those are the separate chances. Now multiply them.",
     },
 )

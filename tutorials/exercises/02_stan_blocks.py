@@ -40,12 +40,11 @@ stack = Function(
         "`person` is 1, 2, 3, 1, 2, 3, and `item` is 1, 1, 1, 2, 2, 2.",
     ),
     why="Down a column the person changes and the item does not. So the people cycle, and each "
-    "item "
-    "repeats.",
+    "item repeats.",
     mistakes={
-        lambda P, J: indices(J, P)[
-            ::-1
-        ]: "That is row by row. Down a column, it is the person that changes.",
+        lambda P, J: indices(J, P)[::-1]: (
+            "That is row by row. Down a column, it is the person that changes."
+        ),
         lambda P, J: (
             indices(P, J)[0],
             indices(J, P)[0],
@@ -92,10 +91,9 @@ model {
     mistakes={
         ("1.7 * ", ""): "The 1.7 is missing, so your slopes would come out 1.7 times too large.",
         ("- b[item", "+ b[item"): "Subtract the difficulty. A harder item must lower the chance.",
-        (
-            "(theta[person[n]] - b[item[n]])",
-            "theta[person[n]] - b[item[n]]",
-        ): "The slope multiplies the whole of theta - b, so that needs brackets.",
+        ("(theta[person[n]] - b[item[n]])", "theta[person[n]] - b[item[n]]"): (
+            "The slope multiplies the whole of theta - b, so that needs brackets."
+        ),
         ("normal(0, 2)", "normal(0, 4)"): "Stan's `normal` takes the SD, and not the variance.",
     },
 )
@@ -121,16 +119,14 @@ model {
     hints=(
         "There is one fault in each block.",
         "Declare `y` the way that `item` is declared. Then look at a capital letter, and at the "
-        "end "
-        "of a line.",
+        "end of a line.",
     ),
     why="An array's size comes before its type, block names are lower case, and every statement "
     "ends with a semicolon.",
     mistakes={
-        (
-            "theta ~ normal(0, 1);",
-            "",
-        ): "It runs, but theta has lost its prior. That line needed only a semicolon."
+        ("theta ~ normal(0, 1);", ""): (
+            "It runs, but theta has lost its prior. That line needed only a semicolon."
+        )
     },
 )
 
@@ -167,9 +163,8 @@ model {
             "That fixes the zero twice, by the item and by the people. Let the abilities have mean "
             "`mu`."
         ),
-        (
-            "append_row(0, b_free)",
-            "append_row(b_free, 0)",
-        ): "That anchors the last item. Put the 0 first.",
+        ("append_row(0, b_free)", "append_row(b_free, 0)"): (
+            "That anchors the last item. Put the 0 first."
+        ),
     },
 )

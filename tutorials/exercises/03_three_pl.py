@@ -49,9 +49,9 @@ from_draws = Function(
     why="Comparing draw by draw keeps any correlation between the two difficulties.",
     mistakes={
         lambda b1, b2: np.mean(b1 < b2): "The harder item is the one with the higher b.",
-        lambda b1, b2: (
-            b1.mean() > b2.mean()
-        ): "Comparing the means gives only yes or no. Compare each draw, and then average.",
+        lambda b1, b2: b1.mean() > b2.mean(): (
+            "Comparing the means gives only yes or no. Compare each draw, and then average."
+        ),
         lambda b1, b2: np.sum(b1 > b2): "That is a count. Divide it by the number of draws.",
     },
 )
@@ -68,14 +68,12 @@ three_pl = Stan(
     mistakes={
         ("1.7 * ", ""): "The 1.7 is missing.",
         (CHANCE, "knows"): "`c` is declared, but the likelihood never uses it. Add the floor.",
-        (
-            "bernoulli(",
-            "bernoulli_logit(",
-        ): "You already have a chance. `bernoulli_logit` takes log odds, so use `bernoulli`.",
-        (
-            "c ~ beta(2, 10);",
-            "",
-        ): "`c` has no prior, so it is uniform from 0 to 1. Give it `beta(2, 10)`.",
+        ("bernoulli(", "bernoulli_logit("): (
+            "You already have a chance. `bernoulli_logit` takes log odds, so use `bernoulli`."
+        ),
+        ("c ~ beta(2, 10);", ""): (
+            "`c` has no prior, so it is uniform from 0 to 1. Give it `beta(2, 10)`."
+        ),
         ("theta ~ normal(0, 1);", ""): "`theta` has no prior, so nothing fixes the scale.",
     },
 )
@@ -91,14 +89,12 @@ bracket = Stan(
     why="As printed, the chance is 1 + c (1 - knows), which is always above 1. Stan finds no valid "
     "point to start from.",
     mistakes={
-        (
-            CHANCE,
-            "(1 - c[j]) * knows",
-        ): "It runs now, but that lowers the ceiling and leaves no floor. Keep the `c[j] +`.",
-        (
-            CHANCE,
-            "1 - c[j] * knows",
-        ): "It runs now, but the chance falls as ability rises. Only the bracket needed to move.",
+        (CHANCE, "(1 - c[j]) * knows"): (
+            "It runs now, but that lowers the ceiling and leaves no floor. Keep the `c[j] +`."
+        ),
+        (CHANCE, "1 - c[j] * knows"): (
+            "It runs now, but the chance falls as ability rises. Only the bracket needed to move."
+        ),
     },
 )
 
@@ -134,8 +130,8 @@ derived = Function(
             "That is the chance at the mean parameters. The curve is not straight, so it is not "
             "the mean chance."
         ),
-        lambda a, b, c: tutor.probability(
-            0, a, b, c
-        ): "Those are the draws of the chance. Now take their mean.",
+        lambda a, b, c: tutor.probability(0, a, b, c): (
+            "Those are the draws of the chance. Now take their mean."
+        ),
     },
 )

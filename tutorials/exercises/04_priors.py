@@ -83,17 +83,14 @@ model {
         "You need three `~` statements: for `b`, for `m_b` and for `s_b`.",
     ),
     why="The lower bound turns the Cauchy into a half-Cauchy. The items inform `m_b` and `s_b`, "
-    "which "
-    "in turn inform each item.",
+    "which in turn inform each item.",
     mistakes={
-        (
-            "normal(m_b, s_b)",
-            "normal(0, 2)",
-        ): "`m_b` and `s_b` are not connected to anything. Use them in b's prior.",
-        (
-            "normal(m_b, s_b)",
-            "normal(m_b, s_b ^ 2)",
-        ): "`normal` takes the SD, and not the variance.",
+        ("normal(m_b, s_b)", "normal(0, 2)"): (
+            "`m_b` and `s_b` are not connected to anything. Use them in b's prior."
+        ),
+        ("normal(m_b, s_b)", "normal(m_b, s_b ^ 2)"): (
+            "`normal` takes the SD, and not the variance."
+        ),
         ("s_b ~ cauchy(0, 5);", ""): "`s_b` needs a prior of its own.",
     },
 )

@@ -16,8 +16,7 @@ error = Number(
         "Divide 0.2 by the square root of 400.",
     ),
     why="0.2 / 20 = 0.01. An ESS of 400 makes the Monte Carlo error a twentieth of the posterior "
-    "SD, "
-    "so a third decimal place would be noise.",
+    "SD, so a third decimal place would be noise.",
     mistakes={
         0.00316: "That would hold for 4,000 independent draws. These are worth only 400.",
         0.0005: "Divide by the square root of the ESS.",
@@ -53,10 +52,9 @@ model {
             "The prior is right, but declare the bound too. Without it the sampler keeps stepping "
             "where the lognormal is undefined."
         ),
-        (
-            "lognormal(-0.2, 0.6)",
-            "normal(0, 2)",
-        ): "The bound does cure the flip. Now change the prior, so that slopes keep away from 0.",
+        ("lognormal(-0.2, 0.6)", "normal(0, 2)"): (
+            "The bound does cure the flip. Now change the prior, so that slopes keep away from 0."
+        ),
     },
 )
 
@@ -67,8 +65,7 @@ drift = Choice(
         "Nothing does, so no amount of data or computing can choose.",
     ),
     why="The posterior is flat along an endless line, so it is improper. Only a constraint, or a "
-    "prior "
-    "on one of the means, says where 0 is.",
+    "prior on one of the means, says where 0 is.",
     mistakes={
         "a": "The chains would only wander further. There is no place for them to settle.",
         "b": "More people sharpen differences, such as each b - mu. They say nothing about mu "
@@ -100,10 +97,9 @@ model {
     why="`b` still has SD `s_b`. But the sampler moves `z`, whose range stays the same as `s_b` "
     "shrinks.",
     mistakes={
-        (
-            "z ~ normal(0, 1)",
-            "z ~ normal(0, s_b)",
-        ): "That applies `s_b` twice, and brings the funnel back. `z` is standard normal.",
+        ("z ~ normal(0, 1)", "z ~ normal(0, s_b)"): (
+            "That applies `s_b` twice, and brings the funnel back. `z` is standard normal."
+        ),
         (
             "z ~ normal(0, 1)",
             "b ~ normal(0, s_b)",

@@ -42,13 +42,11 @@ generated quantities {
         "The floor is missing. This item's guessing parameter is `c[j]`.",
     ),
     why="Stan never checks that `log_lik` matches the model. A mismatch leaves the fit right, and "
-    "every "
-    "comparison wrong.",
+    "every comparison wrong.",
     mistakes={
-        (
-            FLOOR,
-            "1 | c[j] + (1 - c[j]) * knows",
-        ): "That scores a right answer every time. Score the answer that was given, `y[n]`."
+        (FLOOR, "1 | c[j] + (1 - c[j]) * knows"): (
+            "That scores a right answer every time. Score the answer that was given, `y[n]`."
+        )
     },
 )
 
@@ -74,15 +72,15 @@ waic = Function(
     why="The fit to the data, less a penalty for flexibility, turned so that lower is better.",
     mistakes={
         lambda x, right=waic: right(x) / -2: "That is the ELPD. Multiply it by -2.",
-        lambda x, right=waic: (
-            right(x) - 4 * penalty(x)
-        ): "The penalty has the wrong sign. It must make the score worse.",
-        lambda x, right=waic: (
-            right(x) - 2 * penalty(x) / len(x)
-        ): "Nearly. Use the sample variance, with `ddof=1`.",
-        lambda x: (
-            -2 * (x.mean(axis=0).sum() - penalty(x))
-        ): "Average the chances, and then take the log. You have averaged the logs.",
+        lambda x, right=waic: right(x) - 4 * penalty(x): (
+            "The penalty has the wrong sign. It must make the score worse."
+        ),
+        lambda x, right=waic: right(x) - 2 * penalty(x) / len(x): (
+            "Nearly. Use the sample variance, with `ddof=1`."
+        ),
+        lambda x: -2 * (x.mean(axis=0).sum() - penalty(x)): (
+            "Average the chances, and then take the log. You have averaged the logs."
+        ),
     },
 )
 
@@ -141,9 +139,9 @@ marginal = Function(
             "You averaged each item separately, as if every answer came from a different person. "
             "Multiply first."
         ),
-        lambda y, p, w: (
-            w @ np.log(np.where(y, p, 1 - p)).sum(axis=1)
-        ): "Average the chances, and not their logs.",
+        lambda y, p, w: w @ np.log(np.where(y, p, 1 - p)).sum(axis=1): (
+            "Average the chances, and not their logs."
+        ),
         lambda y, p, w: np.exp(new_person(y, p, w)): "That is the chance. Return its log.",
     },
 )

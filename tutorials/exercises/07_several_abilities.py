@@ -73,13 +73,11 @@ model {
         "`dot_product(a[j], theta[person[n]]) + d[j]`.",
     ),
     why="The dot product adds up slope times ability over the dimensions, and Q's zeros drop the "
-    "ones "
-    "that the item does not measure.",
+    "ones that the item does not measure.",
     mistakes={
-        (
-            "dot_product(a[j]",
-            "dot_product(slope[j]",
-        ): "The likelihood uses the unmasked slopes, so Q has no effect. Use `a`.",
+        ("dot_product(a[j]", "dot_product(slope[j]"): (
+            "The likelihood uses the unmasked slopes, so Q has no effect. Use `a`."
+        ),
         ("+ d[j]", "- d[j]"): "d is an intercept, so add it.",
         ("+ d[j]))", ") + d[j])"): "The 1.7 multiplies the intercept too.",
         ("1.7 * ", ""): "The 1.7 is missing.",
@@ -106,6 +104,7 @@ mdisc = Function(
             "You combined the ends of the slopes' intervals. The slopes are rarely all extreme at "
             "once, so work draw by draw."
         ),
+        lambda a: np.quantile(a.sum(axis=1), [0.025, 0.975]): "Square the slopes before adding.",
         lambda a: mdisc_interval(a) ** 2: "Take the square root.",
     },
 )

@@ -41,22 +41,21 @@ metropolis = Function(
         "Accept if `np.log(u)` is less than that difference. Otherwise return `current`.",
     ),
     why="An uphill move has a ratio above 1, so it always passes. A downhill move passes just "
-    "often "
-    "enough for the chain to visit each place in proportion to its density.",
+    "often enough for the chain to visit each place in proportion to its density.",
     mistakes={
         lambda x, f, e, u: x + e if f(x + e) > f(x) else x: (
             "That only ever climbs, so it would find the peak and stay there. Use `u` to accept "
             "some downhill moves."
         ),
-        lambda x, f, e, u: (
-            x + e if u < f(x + e) - f(x) else x
-        ): "You compared `u` with a log. Take the log of `u` too.",
-        lambda x, f, e, u: (
-            x + e if np.log(u) < f(x) - f(x + e) else x
-        ): "The ratio is upside down. It is new over old.",
-        lambda x, f, e, u: (
-            x + e if u < f(x + e) / f(x) else x
-        ): "These are logs, so subtract them. Do not divide.",
+        lambda x, f, e, u: x + e if u < f(x + e) - f(x) else x: (
+            "You compared `u` with a log. Take the log of `u` too."
+        ),
+        lambda x, f, e, u: x + e if np.log(u) < f(x) - f(x + e) else x: (
+            "The ratio is upside down. It is new over old."
+        ),
+        lambda x, f, e, u: x + e if u < f(x + e) / f(x) else x: (
+            "These are logs, so subtract them. Do not divide."
+        ),
     },
 )
 
@@ -88,16 +87,12 @@ generated quantities {
     ),
     why="The errors need no parameters of their own: X = T + E says that X is normal around T.",
     mistakes={
-        (
-            "T[person]",
-            "mu",
-        ): "Each score should centre on its own person's true score, `T[person]`.",
-        (
-            "mu, s_T)",
-            "mu, s_T ^ 2)",
-            "], s_E)",
-            "], s_E ^ 2)",
-        ): "`normal` takes SDs, and not variances.",
+        ("T[person]", "mu"): (
+            "Each score should centre on its own person's true score, `T[person]`."
+        ),
+        ("mu, s_T)", "mu, s_T ^ 2)", "], s_E)", "], s_E ^ 2)"): (
+            "`normal` takes SDs, and not variances."
+        ),
         (" / J", ""): "That is the reliability of one item. Divide the error variance by `J`.",
     },
 )
@@ -109,8 +104,7 @@ shifted = Choice(
         "Which model has no way to give an item its own mean?",
     ),
     why="Everyone's total rises by 10, so the true reliability is unchanged. The parallel model "
-    "sees an "
-    "item far from the common mean, and calls that error.",
+    "sees an item far from the common mean, and calls that error.",
     mistakes={
         "a": "Alpha uses only variances, and a constant changes none of them.",
         "b": "The congeneric model absorbs the 10 points in that item's own mean.",
@@ -126,8 +120,7 @@ length = Number(
         "k = 0.9 * (1 - 0.6) / (0.6 * (1 - 0.9)).",
     ),
     why="The ratio of true to error variance must go from 1.5 to 9, which takes six times the "
-    "length. "
-    "A result's `items_needed(0.9)` does this sum.",
+    "length. A result's `items_needed(0.9)` does this sum.",
     mistakes={
         6: "That is k. The test has 10 items now.",
         15: "Reliability does not grow in proportion to length.",

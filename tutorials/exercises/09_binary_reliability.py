@@ -36,14 +36,13 @@ generated quantities {
     ),
     why="The answer is right if the error exceeds c - T, and Phi gives the chance of that.",
     mistakes={
-        (
-            "T[person[n]] - c",
-            "c - T[person[n]]",
-        ): "That is the chance of a wrong answer. A higher T must raise the chance.",
-        (
-            "(T[person[n]] - c) / s_E",
-            "T[person[n]] - c / s_E",
-        ): "Divide the whole of T - c by `s_E`.",
+        ("T[person[n]] - c", "c - T[person[n]]"): (
+            "That is the chance of a wrong answer. A higher T must raise the chance."
+        ),
+        ("(T[person[n]] - c) / s_E", "T[person[n]] - c / s_E"): (
+            "Divide the whole of T - c by `s_E`."
+        ),
+        ("Phi", "inv_logit"): "These errors are normal, so the curve is `Phi`.",
         ("s_E ^ 2 / J", "s_E / J"): "The coefficient needs the error variance, `s_E ^ 2`.",
     },
 )
@@ -55,8 +54,7 @@ which_score = Choice(
         "Look at which coefficient matched the two forms' numbers right.",
     ),
     why="Decisions rest on the number right, coarse scoring and all. `rho_latent` says what the "
-    "test "
-    "could reach if each item were scored on a continuous scale.",
+    "test could reach if each item were scored on a continuous scale.",
     mistakes={
         "a": "The coarse scoring is part of the school's scores. Correcting for it describes a "
         "test that was not given.",
@@ -70,6 +68,7 @@ at_the_mark = Number(
     hints=("The true variance is 1, and the error variance is 1 / I.", "Work out I / (I + 1)."),
     why="1 / (1 + 1/3) = 0.75. To reach 0.9 there, the test would need an information of 9.",
     mistakes={
+        0.333: "That is the error variance. Compare it with the true variance, which is 1.",
         0.577: "That is the standard error.",
         0.667: "That is 1 - 1/I. The observed variance is 1 + 1/I, so divide by that.",
     },
@@ -96,8 +95,8 @@ number_right = Function(
             "Add up the chances first, and then take the variance. The items' true scores are "
             "correlated."
         ),
-        lambda p: (
-            1 / (1 + (p * (1 - p)).mean() / p.sum(axis=1).var())
-        ): "Sum the error variances over the items, and average only over people.",
+        lambda p: 1 / (1 + (p * (1 - p)).mean() / p.sum(axis=1).var()): (
+            "Sum the error variances over the items, and average only over people."
+        ),
     },
 )

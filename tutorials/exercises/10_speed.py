@@ -6,11 +6,11 @@ per_second = Number(
     tolerance=0.05,
     hints=("Find each one's ESS per second.", "A gets 800 / 10."),
     why="A gets 80 effective draws a second, and B gets 40. Each of B's draws is worth 25 of A's, "
-    "and "
-    "B is still the slower.",
+    "and B is still the slower.",
     mistakes={
         50: "That compares raw draws per second. Use effective draws.",
         0.04: "That compares ESS per draw, and leaves out the time.",
+        0.4: "That compares the two ESS, and leaves out the time.",
         0.5: "That is B's speed over A's.",
     },
 )
@@ -89,9 +89,8 @@ model {
             "Adding logs multiplies the chances, as if the person had every ability at once. Use "
             "`log_sum_exp`."
         ),
-        (
-            "log(weight[q])",
-            "weight[q]",
-        ): "The other term is a log, so take the log of the weight too.",
+        ("log(weight[q])", "weight[q]"): (
+            "The other term is a log, so take the log of the weight too."
+        ),
     },
 )

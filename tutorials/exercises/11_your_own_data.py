@@ -22,8 +22,7 @@ backward = Choice(
         "The statistics can flag the item, but cannot tell you the cause.",
     ),
     why="A wrong key or a reverse-worded question is the usual cause, and once mended the item is "
-    "often "
-    "a good one.",
+    "often a good one.",
     mistakes={
         "a": "That may come later. If only the key is wrong, you would be throwing away a good "
         "item.",
@@ -47,14 +46,13 @@ below = Function(
         'Compare `people["theta_upper"]` with `mark`, and count.',
     ),
     why="On a short test many people are too close to a mark to be called either way. Counting "
-    "them is "
-    "more honest than ranking them.",
+    "them is more honest than ranking them.",
     mistakes={
-        lambda people, mark: (
-            people["theta"] < mark
-        ).sum(): "That uses the estimate alone. Use the interval.",
-        lambda people, mark: (
-            people["theta_lower"] < mark
-        ).sum(): "That counts everyone who might be below. Use the upper end.",
+        lambda people, mark: (people["theta"] < mark).sum(): (
+            "That uses the estimate alone. Use the interval."
+        ),
+        lambda people, mark: (people["theta_lower"] < mark).sum(): (
+            "That counts everyone who might be below. Use the upper end."
+        ),
     },
 )
