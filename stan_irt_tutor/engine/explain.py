@@ -96,16 +96,15 @@ def syntax_error(text: str, report: str) -> StanError:
 def integer_divisions(source: Source) -> list[str]:
     """A warning for each `/` between integers. stanc has one, which the embedded engine hides."""
     reals = {d.name for d in source.declarations if d.kind != "int"}
-    whole = {d.name for d in source.declarations} | set(
-        re.findall(r"for\s*\(\s*(\w+)", source.code)
-    )
+    counters = re.findall(r"for\s*\(\s*(\w+)", source.code)
+    whole = {d.name for d in source.declarations}.union(counters) - reals
     operand = r"\w+(?:\[[^\]]*\])?|\([\w\s+*-]*\)"
     warnings = []
     for found in re.finditer(
         rf"[=(,+|\[-]\s*(({operand})\s*/\s*({operand}))(?![\w.(\[]|\s*\^)", source.code
     ):
         words = re.findall(r"\w+", f"{found[2]} {found[3]}")
-        if all(word.isdigit() or word in whole - reals for word in words):
+        if all(word.isdigit() or word in whole for word in words):
             line = source.text.count("\n", 0, found.start(1)) + 1
             warnings.append(
                 f"Line {line}: `{found[1]}` divides integers, so Stan drops the remainder. To keep "

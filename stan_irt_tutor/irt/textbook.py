@@ -27,9 +27,9 @@ def textbook_program(problem: Problem) -> Program:
 
 def textbook_data(problem: Problem) -> dict[str, Any]:
     data = problem.data.stan_data()
-    return (
-        data if problem.q is None else data | {"D": problem.q.shape[1], "Q": problem.q.to_numpy()}
-    )
+    if problem.q is not None:
+        data |= {"D": problem.q.shape[1], "Q": problem.q.to_numpy()}
+    return data
 
 
 def textbook(problem: Problem, chains: int, seed: int) -> tuple[Sampler, dict[str, Any]]:

@@ -74,9 +74,8 @@ def information(table: pd.DataFrame) -> Figure:
     """Test information with its interval and its items' shares, and the standard error."""
     figure, (left, right) = panels(2)
     theta = table.index.to_numpy()
-    left.plot(theta, table.iloc[:, 4:].to_numpy(), color=GREY, linewidth=0.7)[0].set_label(
-        "each item"
-    )
+    lines = left.plot(theta, table.iloc[:, 4:].to_numpy(), color=GREY, linewidth=0.7)
+    lines[0].set_label("each item")
     left.fill_between(
         theta, table["test_lower"], table["test_upper"], color=BLUE, alpha=0.2, linewidth=0
     )

@@ -13,11 +13,8 @@ _MODELS = {
     ("congeneric", False): "The congeneric model gives each item its own location, loading and "
     "error, so rho is McDonald's omega. Priors, for standardised items: location ~ normal(0, 2); "
     "loading ~ normal(0, 1); error SD ~ gamma(2, 1).",
-    (
-        "congeneric",
-        True,
-    ): "The congeneric model is a 2PL whose slopes may have either sign. Priors, "
-    "on the 1.7 scale: a ~ normal(0, 1.5); d ~ normal(0, 2).",
+    ("congeneric", True): "The congeneric model is a 2PL whose slopes may have either sign. "
+    "Priors, on the 1.7 scale: a ~ normal(0, 1.5); d ~ normal(0, 2).",
     ("parallel", False): "The parallel model (Okamoto's model 1) takes all items to be alike. Its "
     "priors are uniform, out to 10 SDs of the scores.",
     ("parallel", True): "The parallel model (Okamoto's model 2) takes all items to be alike. Its "
