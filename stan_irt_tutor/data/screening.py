@@ -54,7 +54,8 @@ def reversed_items(table: pd.DataFrame) -> list[str]:
     standard = _standardised(table)
     if standard.shape[1] < 2:
         return []
-    signs = leading_signs(standard)
+    if ((signs := leading_signs(table)) > 0).all():
+        return []
     clear = item_rest(standard * signs) * np.sqrt(standard.count()) > 1.64
     return list(standard.columns[(signs < 0) & clear])
 

@@ -1,6 +1,6 @@
 """Abilities for a fit that integrated them out, from each person's conditional posterior."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -15,13 +15,14 @@ _BLOCK = 2048  # patterns at a time, so that the work stays in the processor's c
 
 
 def _conditionals(
-    patterns: Patterns, items: ItemDraws, edges: np.ndarray, draws: range
-) -> Iterator[tuple[int, slice, np.ndarray]]:
-    """For each draw and block of patterns, unnormalised posterior mass by cell and pattern."""
+    patterns: Patterns, items: ItemDraws, edges: np.ndarray
+) -> Callable[[int], Iterator[tuple[slice, np.ndarray]]]:
+    """For a draw, each block of patterns with its unnormalised mass by cell and pattern."""
     nodes = (edges[1:, None] + edges[:-1, None]) / 2
     prior = (np.log(np.diff(edges))[:, None] - nodes**2 / 2).astype(np.float32)
     design = np.ascontiguousarray(patterns.design.T, dtype=np.float32)
-    for draw in draws:
+
+    def at(draw: int) -> Iterator[tuple[slice, np.ndarray]]:
         table = patterns.table(items, draw, nodes).T.astype(np.float32)
         for first in range(0, design.shape[1], _BLOCK):
             block = slice(first, first + _BLOCK)
@@ -29,7 +30,9 @@ def _conditionals(
             mass += prior
             mass -= mass.max(axis=0)
             # Clipping avoids subnormal numbers, which are very slow.
-            yield draw, block, np.exp(np.maximum(mass, -40, out=mass), out=mass)
+            yield block, np.exp(np.maximum(mass, -40, out=mass), out=mass)
+
+    return at
 
 
 def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> np.ndarray:
@@ -44,6 +47,7 @@ def _inverse(mass: np.ndarray, edges: np.ndarray, share: np.ndarray | float) -> 
 def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarray:
     """One continuous draw of every ability for each draw of the items: draws by people by 1."""
     edges = Ruler(items).edges(CELL)
+    conditionals = _conditionals(patterns, items, edges)
     theta = np.empty((len(items), len(patterns.of_person)), np.float32)
     blocks = patterns.of_person // _BLOCK
     members = [np.flatnonzero(blocks == block) for block in range(blocks.max() + 1)]
@@ -51,10 +55,11 @@ def draw_abilities(patterns: Patterns, items: ItemDraws, seed: int) -> np.ndarra
     def fill(draws: range) -> None:
         # Each piece takes up one stream at its own place, so threads do not change the result.
         rng = np.random.Generator(np.random.PCG64([seed, 1]).advance(draws.start * theta.shape[1]))
-        for draw, block, mass in _conditionals(patterns, items, edges, draws):
-            people = members[block.start // _BLOCK]
-            own = mass.take(patterns.of_person[people] - block.start, axis=1)
-            theta[draw, people] = _inverse(own, edges, rng.random(len(people)))
+        for draw in draws:
+            for block, mass in conditionals(draw):
+                people = members[block.start // _BLOCK]
+                own = mass.take(patterns.of_person[people] - block.start, axis=1)
+                theta[draw, people] = _inverse(own, edges, rng.random(len(people)))
 
     pieces = [range(len(items))[first : first + 40] for first in range(0, len(items), 40)]
     in_threads(fill, pieces, "Working out abilities")
@@ -67,9 +72,11 @@ def summarise_abilities(patterns: Patterns, items: ItemDraws) -> np.ndarray:
     edges = Ruler(items).edges(CELL)
     total = np.zeros((len(edges) - 1, len(patterns.count)))
     items = items.thinned(SUMMARY_DRAWS)
+    conditionals = _conditionals(patterns, items, edges)
     with Bar("Working out abilities") as bar:
-        for draw, block, mass in _conditionals(patterns, items, edges, range(len(items))):
-            total[:, block] += mass / mass.sum(axis=0)
+        for draw in range(len(items)):
+            for block, mass in conditionals(draw):
+                total[:, block] += mass / mass.sum(axis=0)
             bar.update(draw / len(items))
     total /= total.sum(axis=0)
     nodes = (edges[1:] + edges[:-1]) / 2

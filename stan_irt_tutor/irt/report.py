@@ -45,8 +45,7 @@ def methods(fit: "IRTFit") -> str:
         f"sampler on the {fit.engine} engine with seed {about['seed']}, keeping "
         f"{sizes['draw']:,} draws from each{thinned} after {about['warmup']:,} of warm-up."
         f"{joined} {abilities} We report posterior medians for items and means for people, with "
-        "central 95% "
-        "intervals."
+        "central 95% intervals."
     )
 
 
