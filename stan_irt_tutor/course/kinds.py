@@ -89,7 +89,7 @@ class Number(Exercise):
         try:
             typed = answer.replace(",", ".") if isinstance(answer, str) else answer
             value = np.asarray(typed, dtype=float).item()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return Feedback("error", "The answer should be one number, such as `0.25`.")
         if abs(value - self.answer) <= self.tolerance:
             return Feedback("right", "")
@@ -126,7 +126,7 @@ class Choice(Exercise):
 def _same(got: Any, wanted: Any) -> bool:
     try:
         got, wanted = np.asarray(got, dtype=float), np.asarray(wanted, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return got.shape == wanted.shape and bool(np.allclose(got, wanted, rtol=1e-6, atol=1e-9))
 
@@ -167,10 +167,10 @@ class Function(Exercise):
         if any(result is None for result in results):
             return Feedback("wrong", "Your function returned nothing. Is a `return` missing?")
         wanted = self._results(self.answer)
-        if all(agree := list(map(_same, results, wanted))):
+        if all(agree := list(map(_same, results, wanted, strict=True))):
             return Feedback("right", "")
         for wrong, text in self.mistakes.items():
-            if all(map(_same, results, self._results(wrong))):
+            if all(map(_same, results, self._results(wrong), strict=True)):
                 return Feedback("wrong", text)
         k = agree.index(False)
         called = f"{self.answer.__name__}({', '.join(map(_brief, self.cases[k]))})"

@@ -24,7 +24,7 @@ def read(folder: Path) -> dict[str, Any]:
                 for entry in lesson.values():
                     entry.update(attempts=int(entry["attempts"]), solved=bool(entry["solved"]))
             return dict(stored)
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except ValueError, TypeError, KeyError, AttributeError:
         raise InputError(f"{NAME} is damaged. Mend it, or rename it to start afresh.") from None
     raise InputError(f"{NAME} is from a later release. Upgrade stan-irt-tutor to use it.")
 

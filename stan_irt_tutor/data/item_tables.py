@@ -119,7 +119,7 @@ def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.Dat
     try:
         mapping = isinstance(source, Mapping) and source.keys() & set(known)
         frame = pd.DataFrame.from_dict(source, orient="index") if mapping else pd.DataFrame(source)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} must be a file, a DataFrame, a dict or a list.") from None
     if frame.empty:
         raise InputError(f"{what} is empty.")

@@ -123,7 +123,7 @@ def _given(
 ) -> np.ndarray:
     try:
         values = np.broadcast_to(np.asarray(default if value is None else value, float), shape)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must be one number, or an array of shape {shape}.") from None
     if not np.isfinite(values).all():
         raise InputError(f"{name} must be finite.")

@@ -47,7 +47,7 @@ def _value(source: Source, declaration: Declaration, data: Mapping[str, Any]) ->
         return json.loads(dump_stan_json({name: data[name]}))[name]
     try:
         value = np.asarray(data[name], dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         message = f"`{name}` must be a number or a rectangular array of numbers."
         raise run_error(source, message, where) from None
     if declaration.kind != "int":

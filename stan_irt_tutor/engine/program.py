@@ -155,7 +155,7 @@ class Program:
         with self._job(data, engine) as (engine, job), Bar(f"Sampling {self.name}") as bar:
             options = run.for_cmdstan(fixed) if engine == "cmdstan" else run.for_embedded()
             job |= options | {"keep": list(keep or declared), "seed": seed}
-            draws, statistics = call(
+            draws, statistics, divergences = call(
                 f"sample_{engine}", bar=bar, parts=run.chains, echo=True, **job
             )
         guards.check_draws(self.parsed, draws)
@@ -164,6 +164,7 @@ class Program:
                 draws[name] = draws[name].astype(np.int64)
         tree = as_tree(draws, statistics, run, coords, dims)
         tree.attrs.update(engine=engine, seed=seed, seconds=monotonic() - started)
+        tree.attrs.update(thin=run.thin, divergences=divergences)
         return tree
 
     def evaluate(

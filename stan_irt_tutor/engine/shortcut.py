@@ -35,10 +35,10 @@ def shortcut(
     job: dict[str, Any] = {"source": program.source, "data": as_json(program.parsed, data)}
     job["rounds"] = _ROUNDS * skewed
     with Bar("Finding the mode", expected=10) as bar:
-        found = call("laplace", bar=bar, start=start, spreads=spreads, seed=seed, **job)
+        found = call("laplace", bar=bar, starts=[start], spreads=spreads, seed=seed, **job)
     if found is None:
         return Shortcut({"adapt_delta": 0.9}, [], [])
-    covariance, draws = found
+    covariance, draws, _ = found
     # A parameter of size zero is absent from the draws.
     inits = [{name: draw.get(name, start[name]) for name in start} for draw in draws[:chains]]
     settings = {"warmup": SHORT_WARMUP, "inv_metric": covariance, "inits": inits, "step_size": 0.3}

@@ -25,6 +25,7 @@ from typing import Any
 import numpy as np
 
 type Values = dict[str, np.ndarray]
+type Sampled = tuple[Values, Values, int]  # draws, statistics, and divergences before thinning
 
 
 def end_group(leader: int) -> None:
@@ -97,7 +98,7 @@ def evaluate_embedded(
             results.append(
                 (density, gradient, _values_at(model, free, seed or 0) if wanted else {})
             )
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             results.append((-np.inf, np.empty(0), {}))
     return results
 
@@ -118,26 +119,48 @@ def _averaged(
     return centre + 0.7 * shift @ root, (axes * sizes**-0.35).T @ root
 
 
+def _normal_at(model: Any, mode: np.ndarray) -> np.ndarray:
+    """A root of the covariance that the curvature at a mode implies."""
+    slope, step = model.log_prob_grad(mode)[1], 1e-5
+    moved = [model.log_prob_grad(mode + shift)[1] for shift in step * np.eye(mode.size)]
+    curvature = (slope - np.array(moved)) / step
+    return np.linalg.inv(np.linalg.cholesky((curvature + curvature.T) / 2))
+
+
+def _modes(model: Any, starts: list[Values]) -> list[tuple[float, np.ndarray, np.ndarray]]:
+    """The log mass, place and root of each distinct mode that the starts lead to, best first."""
+    found: list[tuple[float, np.ndarray, np.ndarray]] = []
+    for start in starts:
+        with suppress(RuntimeError, np.linalg.LinAlgError):
+            # Only .unconstrained is safe: the named values scramble matrices.
+            mode = model.optimize(init=model.unconstrain(start)).unconstrained
+            if all(np.linalg.norm(np.linalg.solve(r.T, mode - m)) > 1 for _, m, r in found):
+                root = _normal_at(model, mode)
+                mass = model.log_prob_grad(mode)[0] + np.log(np.diag(root)).sum()
+                found.append((mass, mode, root))
+    return sorted(found, key=lambda one: -one[0])
+
+
 def laplace(
-    source: str, data: str, start: Values, spreads: list[float], seed: int, rounds: int
-) -> tuple[np.ndarray, list[Values]] | None:
-    """The covariance of a normal approximation, and one draw from it for each spread."""
+    source: str, data: str, starts: list[Values], spreads: list[float], seed: int, rounds: int
+) -> tuple[np.ndarray, list[Values], list[tuple[float, Values]]] | None:
+    """A normal approximation around the best mode that any of the starts leads to.
+
+    Returns its covariance, one draw from it for each spread, and every mode with its log mass.
+    """
     model, rng = _model(source, data), np.random.default_rng(seed)
-    try:
-        # Only .unconstrained is safe: the named values scramble matrices.
-        mode = model.optimize(init=model.unconstrain(start)).unconstrained
-        slope, step = model.log_prob_grad(mode)[1], 1e-5
-        moved = [model.log_prob_grad(mode + shift)[1] for shift in step * np.eye(mode.size)]
-        curvature = (slope - np.array(moved)) / step
-        root = np.linalg.inv(np.linalg.cholesky((curvature + curvature.T) / 2))
-        for _ in range(rounds):
-            mode, root = _averaged(model, mode, root, rng)
-        shifts = rng.standard_normal((len(spreads), mode.size)) @ root
-        draws = constrain(source, data, mode + np.array(spreads)[:, None] * shifts)
-    except (RuntimeError, np.linalg.LinAlgError):
+    if not (modes := _modes(model, starts)):
         return None
-    covariance = root.T @ root
-    return (covariance + covariance.T) / 2, draws
+    _, centre, root = modes[0]
+    try:
+        for _ in range(rounds):
+            centre, root = _averaged(model, centre, root, rng)
+        shifts = rng.standard_normal((len(spreads), centre.size)) @ root
+        draws = constrain(source, data, centre + np.array(spreads)[:, None] * shifts)
+    except RuntimeError, np.linalg.LinAlgError:
+        return None
+    covariance, places = root.T @ root, [(mass, _values_at(model, at)) for mass, at, _ in modes]
+    return (covariance + covariance.T) / 2, draws, places
 
 
 def _kept(draws: np.ndarray) -> np.ndarray:
@@ -145,7 +168,7 @@ def _kept(draws: np.ndarray) -> np.ndarray:
     return draws.astype(np.float32) if draws.size > 4_000_000 else draws
 
 
-def sample_embedded(source: str, data: str, keep: list[str], **run: Any) -> tuple[Values, Values]:
+def sample_embedded(source: str, data: str, keep: list[str], **run: Any) -> Sampled:
     import stanli
 
     model = _model(source, data)
@@ -156,6 +179,7 @@ def sample_embedded(source: str, data: str, keep: list[str], **run: Any) -> tupl
     return (
         {name: _kept(fit.draws(name)) for name in keep if name in fit.variables},
         dict(zip(stanli.SAMPLER_COLUMNS, statistics, strict=True)),
+        int(fit.divergences.sum()),
     )
 
 
@@ -205,16 +229,35 @@ def evaluate_cmdstan(
     return results
 
 
+def _thinned(file: str, warmup: int, thin: int) -> tuple[np.ndarray, int]:
+    """One row in `thin` of a chain's CSV file, and the divergences after warm-up in all rows."""
+    kept, divergences = [], 0
+    with open(file, encoding="utf-8", errors="replace") as lines:
+        rows = (line for line in lines if not line.startswith("#"))
+        names = next(rows).split(",")
+        flag = names.index("divergent__") if "divergent__" in names else None
+        for count, row in enumerate(rows, -warmup):
+            if count >= 0 and flag:
+                divergences += float(row.split(",", flag + 1)[flag]) > 0
+            if (count if count >= 0 else count + warmup) % thin == 0:
+                kept.append(row)
+    return np.loadtxt(kept, delimiter=",", ndmin=2), divergences
+
+
 def sample_cmdstan(
-    executable: str, data: str, keep: list[str], environment: dict[str, str], **run: Any
-) -> tuple[Values, Values]:
+    executable: str, data: str, keep: list[str], environment: dict[str, str], thin: int, **run: Any
+) -> Sampled:
+    """CmdStan reports divergences only for the iterations that it writes, so we do the thinning."""
     model = _cmdstanpy(environment).CmdStanModel(exe_file=executable)
+    warmup = run["iter_warmup"] if run.get("save_warmup") else 0
     with tempfile.TemporaryDirectory() as output:  # cmdstanpy's own would last as long as we do
         fit = model.sample(data, show_console=True, output_dir=output, **run)
-        columns, declared = fit.draws(inc_warmup=True).swapaxes(0, 1), fit.metadata.stan_vars
+        chains, counts = zip(*(_thinned(file, warmup, thin) for file in fit.csv_files), strict=True)
+    columns, declared = np.array(chains), fit.metadata.stan_vars
     return (
         {n: _kept(declared[n].extract_reshape(columns)) for n in keep if n in declared},
         {n: columns[..., fit.column_names.index(n)] for n in fit.metadata.method_vars},
+        sum(counts),
     )
 
 

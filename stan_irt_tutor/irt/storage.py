@@ -55,7 +55,7 @@ def read(path: PathLike) -> tuple[Problem, "DataTree", np.ndarray | None]:
     try:
         with xr.open_datatree(file, engine="h5netcdf") as opened:
             tree = opened.load()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"{file.name} is not a saved fit, or it is damaged.") from None
     if (version := tree.attrs.pop(_MARK, None)) is None:
         raise InputError(f"{file.name} is a netCDF file, but not one that fit.save() wrote.")

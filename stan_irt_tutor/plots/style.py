@@ -81,7 +81,7 @@ def _fonts() -> list[tuple[str, FT2Font]]:
     for path in [font_manager.findfont("DejaVu Sans"), *paths]:
         try:
             fonts.append((path, FT2Font(path)))
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             continue  # not a font that matplotlib can draw with
     return [(path, font) for path, font in fonts if font.scalable]
 
