@@ -1,8 +1,14 @@
 """Where our own files are, and how to write a user's file without ever half-writing it."""
 
+import errno
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import shutil
+import stat
+import sys
+from collections.abc import Buffer, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,24 +24,82 @@ def shipped(*parts: str) -> Path:
     return root.joinpath(*parts)
 
 
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
-    target = Path(path).expanduser().resolve()
+def checked_suffix(path: PathLike, what: str, suffixes: Sequence[str]) -> str:
+    """The ending of `path` if it is one of `suffixes`, or the first of them if it has none.
+
+    `what` says what is written, as in "A report is an HTML page".
+    """
+    file = _as_path(path)
+    if not re.fullmatch(r"\.[A-Za-z]\w*", file.suffix):  # "run_0.5" promises no format
+        return suffixes[0]
+    if file.suffix.lower() not in suffixes:
+        raise InputError(
+            f"Cannot write {path}. {what}, and {file.suffix} promises another format. Name it "
+            f"{str(file.with_suffix(suffixes[0]))!r}."
+        )
+    return file.suffix.lower()
+
+
+def write_text(path: PathLike, text: str) -> Path:
+    """Write UTF-8 text, as `write_bytes` does."""
+    return write_bytes(path, text.encode())
+
+
+def write_bytes(path: PathLike, *pieces: Buffer) -> Path:
+    """Write a file. An old one keeps its permissions, and stays whole if the writing fails."""
+    given = _as_path(path).expanduser()
+    try:
+        target = given.resolve()
+        _check_target(target, path)
+        _replace(target, pieces)
+    except OSError as error:
+        reason = f"{error.strerror or error}, so nothing was saved"
+        raise OSError(error.errno, reason, os.fspath(path)) from None
+    return given
+
+
+def _as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A file name must be text or a Path, not {type(path).__name__}.")
+    return Path(path)
+
+
+def _check_target(target: Path, path: PathLike) -> None:
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: its folder does not exist. Create that first.")
     if target.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder. Give a file name.")
-    scratch = target.with_name(f".{uuid4().hex}.part")
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write {path}: it is a device or a pipe. Give a file name.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "The file is read-only")
+
+
+def _replace(target: Path, pieces: Sequence[Buffer]) -> None:
+    """Fill a scratch file that is never more public than the target, and rename it."""
+    scratch, existed = target.with_name(f".{uuid4().hex}.part"), target.exists()
+    mode = 0o600 if existed else 0o666  # the umask narrows a new file's
     try:
-        yield scratch
+        with open(scratch, "xb", opener=partial(os.open, mode=mode)) as file:
+            if existed:
+                _copy_permissions(target, scratch)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, text: str) -> Path:
-    """Write UTF-8 text, leaving any old file whole if that fails."""
-    with replacing(path) as scratch:
-        scratch.write_bytes(text.encode())
-    return Path(path)
+def _copy_permissions(old: Path, new: Path) -> None:
+    """Give `new` the owner, group, mode and access list of `old`, as far as we are allowed."""
+    before = old.stat()
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(new, -1, before.st_gid)
+            os.chown(new, before.st_uid, -1)
+    with suppress(OSError):  # a memory stick has no permissions to set
+        if new.stat().st_gid == before.st_gid:
+            shutil.copystat(old, new)
+        else:  # another group must not inherit the old group's rights
+            new.chmod(stat.S_IMODE(before.st_mode) & ~stat.S_IRWXG)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from ..data.responses import Responses
 from ..errors import InputError
-from ..files import PathLike, replacing
+from ..files import PathLike, checked_suffix
+from . import netcdf
 from .priors import PaperPriors, Priors
 from .problem import Problem
 
@@ -19,11 +20,13 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 _MARK = "stan_irt_tutor_format"
+_ATTRIBUTES = ("model", "engine", "seed", "warmup", "adapt_delta", "thin", "versions")
 
 
 def write(path: PathLike, problem: Problem, idata: "DataTree", theta: np.ndarray | None) -> Path:
     import xarray as xr
 
+    checked_suffix(path, "A saved fit is a netCDF file", netcdf.SUFFIXES)
     data, tree = problem.data, idata.copy()
     description = {
         "priors": "paper" if problem.paper else asdict(problem.priors),
@@ -42,28 +45,46 @@ def write(path: PathLike, problem: Problem, idata: "DataTree", theta: np.ndarray
         tree["abilities"] = xr.Dataset({"theta": (("sample", "person", "dimension"), theta)})
     if data.truth is not None:
         tree["truth"] = data.truth
-    with replacing(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
-    return Path(path)
+    return netcdf.write(path, tree)
 
 
 def read(path: PathLike) -> tuple[Problem, "DataTree", np.ndarray | None]:
-    import xarray as xr
-
-    if not (file := Path(path).expanduser()).is_file():
-        raise InputError(f"There is no file {str(path)!r}. Check the name and the working folder.")
-    try:
-        with xr.open_datatree(file, engine="h5netcdf") as opened:
-            tree = opened.load()
-    except OSError, ValueError:
-        raise InputError(f"{file.name} is not a saved fit, or it is damaged.") from None
+    tree, name = netcdf.read(path), Path(path).name
     if (version := tree.attrs.pop(_MARK, None)) is None:
-        raise InputError(f"{file.name} is a netCDF file, but not one that fit.save() wrote.")
-    if version > FORMAT:
-        raise InputError(
-            f"{file.name} has format {version}, and this release reads up to {FORMAT}. Upgrade "
-            "stan-irt-tutor to open it."
-        )
+        raise InputError(f"{name} is a netCDF file, but not one that fit.save() wrote.")
+    try:
+        if version <= FORMAT:
+            _check_contents(tree)
+            return _unpacked(tree)
+    except KeyError, ValueError, TypeError, AttributeError:
+        raise netcdf.damaged(path) from None
+    raise InputError(
+        f"{name} has format {version}, and this release reads up to {FORMAT}. Upgrade "
+        "stan-irt-tutor to open it."
+    )
+
+
+def _check_contents(tree: "DataTree") -> None:
+    """Raise unless the parts are all there and agree. A file from 0.2.0 has no checksum."""
+    posterior, y = tree["posterior"], tree["responses"]["y"].to_numpy()
+    a, b, c, d = (posterior[name].to_numpy() for name in "abcd")
+    several = "dimension" in posterior.dims
+    length = np.linalg.norm(a, axis=-1) if several else a
+    sampled = several or tree.attrs["program"] == "textbook"
+    sound = [
+        set(_ATTRIBUTES) <= set(tree.attrs),
+        tree["sample_stats"]["diverging"].shape == d.shape[:2],
+        not several or posterior["correlation"].shape[-1] == a.shape[-1],
+        not sampled or tree["abilities"]["theta"].shape[:2] == (d[..., 0].size, len(y)),
+        np.allclose(b * length, -d, rtol=1e-5),  # large variables are kept to seven digits
+        ((c >= 0) & (c <= 1)).all(),
+        np.isin(y, (-1, 0, 1)).all(),
+    ]
+    if not all(sound):
+        raise ValueError("The parts of the fit disagree.")
+
+
+def _unpacked(tree: "DataTree") -> tuple[Problem, "DataTree", np.ndarray | None]:
     about = json.loads(tree.attrs.pop("description"))
     y, items = tree["responses"]["y"].to_numpy(), tree["posterior"]["item"].to_numpy().tolist()
     q, data_q = (about[key] and pd.DataFrame(**about[key]) for key in ("q", "data_q"))

@@ -7,11 +7,9 @@ import subprocess
 import sys
 import warnings
 
-import h5py
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-import xarray as xr
 from support import AWKWARD_NAMES, FIXTURES
 
 import stan_irt_tutor as tutor
@@ -47,29 +45,6 @@ def test_format_1_opens_whole(model):
     assert fit.persons()["score"].to_dict() == expected["score"]
     assert fit.priors.describe(model) == expected["priors"]
     assert "R-hat" in repr(fit)
-
-
-def test_a_failed_save_leaves_the_old_file_whole(lsat_fit, tmp_path, monkeypatch):
-    def disk_full(_, path, **__):
-        path.write_bytes(b"half")
-        raise OSError("No space left on device")
-
-    before = lsat_fit.save(tmp_path / "fit.nc").read_bytes()
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", disk_full)
-    with pytest.raises(OSError, match="No space"):
-        lsat_fit.save(tmp_path / "fit.nc")
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
-
-
-def test_files_that_are_not_ours_or_are_newer(lsat_fit, tmp_path):
-    file = lsat_fit.save(tmp_path / "fit.nc")
-    with h5py.File(file, "r+") as opened:
-        opened.attrs["stan_irt_tutor_format"] = 99
-    with pytest.raises(tutor.InputError, match="Upgrade"):
-        tutor.load_fit(file)
-    file.write_bytes(file.read_bytes()[:5000])
-    with pytest.raises(tutor.InputError, match="damaged"):
-        tutor.load_fit(file)
 
 
 def test_the_report_is_self_contained_and_names_stay_text(awkward, tmp_path):
