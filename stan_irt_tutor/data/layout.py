@@ -115,6 +115,10 @@ def _labels(column: pd.Series, others_are_coarse: bool = True) -> bool:
     return bool(padded or counts_up or (others_are_coarse and len(texts) > 9))
 
 
+def labelled_by(name: object) -> str:
+    return f"People are labelled by {repr(name) if name else 'the first column'}."
+
+
 def with_people(
     table: pd.DataFrame, id_column: str | bool | None, items: list[str], notes: list[str]
 ) -> pd.DataFrame:
@@ -152,11 +156,7 @@ def with_people(
     labels = pd.Series(
         [cell_text(c) if pd.notna(c) else "" for c in table.iloc[:, found[0]]], table.index
     )
-    notes.append(
-        f"People are labelled by {column!r}."
-        if names[found[0]]
-        else f"People are labelled by {column}."
-    )
+    notes.append(labelled_by(names[found[0]]))
     if found[1:]:
         notes.append(f"Set aside {listed(names[k] for k in found[1:])}, which also label people.")
     if (summary := labels.str.fullmatch(_SUMMARY_ROW.pattern, case=False)).any():

@@ -13,8 +13,8 @@ import pandas as pd
 from ..errors import InputError, listed, one_of
 from . import scoring
 from .item_tables import read_key
-from .layout import ITEM_COLUMN, with_names, with_people, without_titles
-from .responses import Responses, chosen
+from .layout import ITEM_COLUMN, labelled_by, with_names, with_people, without_titles
+from .responses import Reading, Responses, chosen
 from .sheets import Upload, cell_text, check_size, read_cells
 from .values import values_of
 
@@ -106,7 +106,9 @@ def read_responses(
         )
     rows = table.index
     wanted = [] if items is None else [str(item) for item in np.atleast_1d(items)]
+    remarks = notes.copy()
     table = with_people(table, id_column, wanted, notes)
+    remarks += [note for note in notes[len(remarks) :] if note != labelled_by(id_column)]
     if numbered and table.index.equals(rows):
         table = table.reset_index(drop=True)
 
@@ -139,6 +141,7 @@ def read_responses(
         notes.append("Scored against the key.")
     if empty:
         notes.append(f"Set aside {listed(empty)}, which nobody answered.")
+        remarks.append(notes[-1])
     numbers = scoring.as_numbers(values.drop(columns=empty, errors="ignore"))
     scoring.check_no_total(numbers)
     if scores == "binary":
@@ -149,7 +152,11 @@ def read_responses(
     if blank == "wrong":
         notes.append(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
         numbers = numbers.fillna(0)
-    read = Responses(numbers, name, (*notes, *_doubts(numbers)), set_aside=(*left_out, *empty))
+    doubts = _doubts(numbers)
+    reading = Reading([*remarks, *doubts], keyed=key is not None)
+    read = Responses(
+        numbers, name, (*notes, *doubts), set_aside=(*left_out, *empty), reading=reading
+    )
     if isinstance(source, Responses) and not transpose:  # it keeps its name and its Q-matrix
         return replace(source.select(list(numbers)), table=numbers, notes=source.notes + read.notes)
     return read

@@ -1,7 +1,7 @@
 """The table of responses that every fit starts from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..display import Part, Shown
 from ..errors import InputError, listed, suggestion
-from .screening import Screening, screen
+from .screening import Screening, screen, warning_signs
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -24,6 +24,28 @@ def chosen(argument: str, names: Any, among: Iterable[str]) -> list[str]:
             hint = suggestion(name, known) or f" The columns are {listed(known)}."
             raise InputError(f"{argument} names {name!r}, which is not a column.{hint}")
     return list(dict.fromkeys(wanted))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What reading learnt that the scores no longer show. Every field is plain JSON data.
+
+    Attributes
+    ----------
+    remarks
+        What was guessed or set aside without being asked for, and any doubts.
+    keyed
+        Whether the scores come from marking chosen options against a key.
+    rivals
+        For each item where able people favour an option other than the key's, that option.
+    accepted
+        Items whose far-out values the user has declared real.
+    """
+
+    remarks: list[str] = field(default_factory=list)
+    keyed: bool = False
+    rivals: dict[str, str] = field(default_factory=dict)
+    accepted: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +66,8 @@ class Responses(Shown):
         For simulated data, the values that generated them.
     set_aside
         Columns that were left out. A Q-matrix may still have rows for them.
+    reading
+        What reading guessed or doubted, and whether it used a key.
     """
 
     table: pd.DataFrame
@@ -52,6 +76,7 @@ class Responses(Shown):
     q: pd.DataFrame | None = None
     truth: "Dataset | None" = None
     set_aside: tuple[str, ...] = ()
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def is_binary(self) -> bool:
@@ -86,6 +111,10 @@ class Responses(Shown):
     def screen(self) -> Screening:
         """Item statistics, and anything that deserves a look before fitting."""
         return screen(self.table, self.is_binary)
+
+    def findings(self) -> list[str]:
+        """All that reading and screening found, which every fit of these data shows."""
+        return [*self.reading.remarks, *warning_signs(self.table)]
 
     def describe(self) -> str:
         (people, items), missing = self.table.shape, int(self.table.isna().sum().sum())
