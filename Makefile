@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# An environment has this file only if the right Python made it. Any other is built afresh.
+PYTHON := bin/python$(shell cat .python-version)
 PYTEST := $(BIN)/python -m pytest
 BOTH_CORES := -n 2 --dist loadgroup
 LESSONS := $(PYTEST) --nbval-lax --nbval-current-env --nbval-cell-timeout=900 tutorials
@@ -10,8 +12,10 @@ lab: setup
 
 setup: .venv/ready
 
-.venv/ready: pyproject.toml
-	python=$$(sh scripts/find_python.sh) && "$$python" -m venv .venv
+.venv/$(PYTHON) .bench/$(PYTHON):
+	python=$$(sh scripts/find_python.sh) && "$$python" -m venv --clear $(@:/$(PYTHON)=)
+
+.venv/ready: pyproject.toml .venv/$(PYTHON)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
@@ -46,7 +50,6 @@ papers: setup
 bench: .bench/ready
 	MPLBACKEND=agg .bench/bin/python benchmarks/run.py $(ONLY)
 
-.bench/ready: pyproject.toml
-	python=$$(sh scripts/find_python.sh) && "$$python" -m venv .bench
+.bench/ready: pyproject.toml .bench/$(PYTHON)
 	.bench/bin/python -m pip install --quiet --editable . edstan pymc nutpie numpyro
 	touch $@

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -34,13 +35,53 @@ def test_a_cache_under_an_awkward_name_moves_to_where_make_can_work(tmp_path, mo
     cache.own().rmdir()
 
 
-def test_make_says_what_is_missing_when_no_python_is_new_enough(tmp_path):
+VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
+
+
+def command(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n", encoding="utf-8")
+    path.chmod(0o755)
+
+
+def find_python(tmp_path):
+    """Run the search where `python3` is a newer Python, and only the test's commands exist."""
+    newer = "import sys; sys.version_info = (3, 99); exec(sys.argv[-1])"
+    command(tmp_path / "python3", f'exec "{sys.executable}" -c "{newer}" "$@"')
     script = ROOT / "scripts" / "find_python.sh"
-    ran = subprocess.run(
+    return subprocess.run(
         ["/bin/sh", script], env={"PATH": str(tmp_path)}, capture_output=True, text=True
     )
-    assert ran.returncode == 1
-    assert "Python 3.12 or later" in ran.stderr
+
+
+def test_make_says_what_is_missing_when_the_only_python_is_another_version(tmp_path):
+    ran = find_python(tmp_path)
+    assert (ran.returncode, ran.stdout) == (1, "")
+    assert f"needs Python {VERSION} " in ran.stderr
+
+
+def test_make_finds_a_python_that_pyenv_has_not_selected(tmp_path):
+    command(tmp_path / "pyenv", f'echo "{tmp_path}"')
+    command(tmp_path / f"python{VERSION}", "exit 127")
+    command(tmp_path / f"versions/{VERSION}.2/bin/python", f'exec "{sys.executable}" "$@"')
+    assert find_python(tmp_path).stdout.strip() == sys.executable
+
+
+def test_make_falls_back_on_uv(tmp_path):
+    command(tmp_path / "uv", 'echo "$@"')
+    ran = find_python(tmp_path)
+    assert ran.stderr.split() == ["python", "install", "--no-bin", VERSION]
+    assert ran.stdout.startswith("python find") and ran.stdout.split()[-1] == VERSION
+
+
+@pytest.mark.parametrize("made_by", ["3.12", VERSION])
+def test_make_rebuilds_only_an_environment_from_another_python(tmp_path, made_by):
+    for name in ("Makefile", ".python-version", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    command(tmp_path / f".venv/bin/python{made_by}", "")
+    (tmp_path / ".venv/ready").touch()
+    plan = subprocess.check_output(["make", "--dry-run", "setup"], cwd=tmp_path, text=True)
+    assert ("venv --clear .venv" in plan) == ("pip install" in plan) == (made_by != VERSION)
 
 
 @pytest.mark.slow
