@@ -1,7 +1,5 @@
 """How results show themselves, as HTML in a notebook and as text elsewhere."""
 
-import csv
-import re
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -9,7 +7,8 @@ from textwrap import fill
 
 import pandas as pd
 
-from .files import PathLike, write_text
+from .files import PathLike, checked_suffix, write_bytes, write_text
+from .spreadsheets import as_csv, as_workbook
 
 type Part = str | pd.DataFrame
 
@@ -75,16 +74,11 @@ class Table(pd.DataFrame):
 
     def as_csv(self) -> str:
         """CSV with a byte-order mark, in which no name can turn into a formula or a date."""
-        plain = pd.DataFrame(self).map(_as_cell).rename(index=_as_cell, columns=_as_cell)
-        plain = plain.rename_axis(index=self.index.name and _as_cell(self.index.name))
-        return "\ufeff" + plain.to_csv(lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
+        return as_csv(self)
 
     def save(self, path: PathLike) -> Path:
-        """Write a CSV file that Excel opens correctly."""
+        """Write a `.csv` file or an `.xlsx` workbook, in which Excel keeps every name as text."""
+        what = "A table is saved as .csv or .xlsx"
+        if checked_suffix(path, what, (".csv", ".txt", ".xlsx")) == ".xlsx":
+            return write_bytes(path, as_workbook(self, self.attrs.get("caption", "")))
         return write_text(path, self.as_csv())
-
-
-def _as_cell(value: object) -> object:
-    """Put an apostrophe before text that Excel would run, or read as a number or a date."""
-    risky = r"\s*[=+\-@]|0\d+$|\d{12,}$|\d+[eE]\d+$|\d+[-/]\d+([-/]\d+)?$"
-    return f"'{value}" if isinstance(value, str) and re.match(risky, value) else value

@@ -9,7 +9,7 @@ from support import ROOT
 import stan_irt_tutor as tutor
 
 LAYERS = [
-    *("errors", "files", "curves", "display"),
+    *("errors", "files", "curves", "spreadsheets", "display"),
     *("data", "engine", "plots", "irt", "reliability", "widgets", "course"),
 ]
 PACKAGE = ROOT / "stan_irt_tutor"

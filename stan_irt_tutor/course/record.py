@@ -1,16 +1,20 @@
 """The progress file, which lies beside the learner's lessons. docs/formats.md describes it."""
 
+import errno
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from ..files import write_text
 
 FORMAT = 1
 NAME = "progress.json"
+LOCK_SECONDS = 5  # a write takes milliseconds
 
 
 def read(folder: Path) -> dict[str, Any]:
@@ -29,9 +33,20 @@ def read(folder: Path) -> dict[str, Any]:
     raise InputError(f"{NAME} is from a later release. Upgrade stan-irt-tutor to use it.")
 
 
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Each lesson has a kernel of its own. An error names the learner's file, not the lock."""
+    try:
+        with FileLock(folder / f".{NAME}.lock", timeout=LOCK_SECONDS):
+            yield
+    except OSError as error:
+        reason = "Another lesson is writing to it" if isinstance(error, Timeout) else error.strerror
+        raise OSError(error.errno or errno.EBUSY, reason, str(folder / NAME)) from None
+
+
 def add(folder: Path, lesson: str, exercise: str, solved: bool) -> None:
     """Count an attempt. An exercise that was solved once stays solved."""
-    with FileLock(folder / f".{NAME}.lock", timeout=5):  # each lesson has a kernel of its own
+    with _locked(folder):
         stored = read(folder)
         before = stored["lessons"].setdefault(lesson, {}).get(exercise, {})
         stored["lessons"][lesson][exercise] = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..files import write_text
 from . import cache, toolchain
-from .process import JobFailed, call
+from .process import JobFailed, JobLost, call
 from .progress import Bar
 from .toolchain import EXE, CmdStanUnavailable, Toolchain
 
@@ -52,6 +52,8 @@ class Build:
         file = self._file(cache.own(), tools or toolchain.find() or toolchain.ours())
         if not self._is_current(file):
             file.parent.mkdir(parents=True, exist_ok=True)
+            if file.exists():
+                file.chmod(0o644)
             write_text(file, self.source).chmod(0o444)  # edits belong in a copy
         return file
 
@@ -89,6 +91,10 @@ class Build:
                 raise CmdStanUnavailable(
                     f"CmdStan could not compile {self.name}. `stan-irt-tutor doctor` checks the "
                     f"installation. The compiler ended with:\n{str(error)[-1500:]}"
+                ) from None
+            except JobLost as error:
+                raise CmdStanUnavailable(
+                    f"CmdStan could not compile {self.name}. {error}"
                 ) from None
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)

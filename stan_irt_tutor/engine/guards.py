@@ -6,11 +6,15 @@ Each case is either sent to CmdStan (`Unfaithful`) or raised as the error that C
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
+from . import loops
 from .explain import StanError, run_error
+from .limits import Stalled
 from .process import JobFailed, call
+from .progress import Bar
 from .source import NAME, Source, Span, closing, names_in, split
 
 _ELEMENTWISE = re.compile(
@@ -31,24 +35,36 @@ class Unfaithful(Exception):
     """The embedded engine cannot be trusted with this program. The message says why."""
 
 
-def vet(source: Source, data: str, timeout: float | None = None) -> None:
+def vet(source: Source, data: str, bar: Bar, timeout: float | None = None) -> None:
     """Rehearse a program on the embedded engine, and raise unless it will run faithfully."""
     if (span := _unsafe_truncation(source)) is not None:
         line = source.line_of(span)
         raise Unfaithful(f"the embedded engine mishandles the truncation on line {line}")
 
+    allowance = loops.preparing(source, data)
+
+    def rehearse(text: str) -> Any:
+        job: dict[str, Any] = {"source": text, "data": data}
+        return call("rehearse", bar=bar, timeout=timeout, allowance=allowance, **job)
+
     def fault(text: str) -> str:
         try:
-            values = call("rehearse", source=text, data=data, timeout=timeout)
+            values = rehearse(text)
         except JobFailed as error:
             return str(error)
+        except Stalled as used:
+            if text != source.text:
+                return "Stalled."  # our own edit made a loop endless, or the program too large
+            if loops.open_ended(source):
+                raise loops.endless(source, str(used), 'use engine="cmdstan"') from None
+            raise Unfaithful(f"the embedded engine takes over {used} to prepare it") from None
         return _NAN if any(np.isnan(value).any() for value in values.values()) else ""
 
     if message := fault(source.text):
         if _is_unsupported(message):
             what = re.sub(r"stanli [\w ]+: | \| in:.*", "", message)
             raise Unfaithful(f"the embedded engine cannot run it ({what})")
-        if message != _NAN or _whole_draw_is_lost(source, data, timeout):
+        if message != _NAN or _whole_draw_is_lost(source, rehearse(source.text)):
             raise run_error(source, message, _culprit(source, message, fault))
     checks = list(_size_checks(source))
     if checks and (with_checks := fault(source.edited(checks))) != message:
@@ -66,9 +82,8 @@ def check_draws(source: Source, draws: dict[str, np.ndarray]) -> None:
             raise StanError(f"{_NAN} {lost.sum():,} of {lost.size:,} draws have NaN in `{name}`.")
 
 
-def _whole_draw_is_lost(source: Source, data: str, timeout: float | None) -> bool:
+def _whole_draw_is_lost(source: Source, values: dict[str, np.ndarray]) -> bool:
     """Tell a failure from a transformed parameter that is merely left unassigned."""
-    values = call("rehearse", source=source.text, data=data, timeout=timeout)
     names = source.declared("parameters", "generated quantities")
     return any(np.isnan(values[name]).any() for name in names if name in values)
 
@@ -131,7 +146,7 @@ def _is_scalar(source: Source, expression: str) -> bool:
     return True
 
 
-def _tilde(statement: str) -> tuple[str, list[str], str] | None:
+def tilde_parts(statement: str) -> tuple[str, list[str], str] | None:
     """The distribution, its variate and arguments, and any truncation in `y ~ f(...) T[...]`."""
     variate, tilde, rest = statement.partition("~")
     if not tilde:
@@ -146,7 +161,7 @@ def _unsafe_truncation(source: Source) -> Span | None:
     """Truncating a container can drop the normaliser, which matters unless it is constant."""
     constants = set(source.declared("data", "transformed data"))
     for span in source.statements:
-        if (found := _tilde(source[span])) and found[2]:
+        if (found := tilde_parts(source[span])) and found[2]:
             _, (variate, *arguments), bounds = found
             varying = names_in(" ".join([*arguments, bounds[1:]])) - constants
             if (varying or span.block == "functions") and not _is_scalar(source, variate):
@@ -156,7 +171,7 @@ def _unsafe_truncation(source: Source) -> Span | None:
 
 def _densities(statement: str) -> Iterator[list[str]]:
     """The arguments of each elementwise density in a statement."""
-    if (found := _tilde(statement)) and _ELEMENTWISE.fullmatch(found[0]):
+    if (found := tilde_parts(statement)) and _ELEMENTWISE.fullmatch(found[0]):
         yield found[1]
     for called in re.finditer(r"(\w+)_(?:lu?p[dm]f|lc?cdf|cdf|rng)\s*\(", statement):
         if _ELEMENTWISE.fullmatch(called[1]):

@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, suggestion
+from . import loops
 from .explain import run_error
+from .limits import Stalled
 from .process import JobFailed, call
+from .progress import Bar
 from .source import Declaration, Source, names_in
 
 
@@ -86,7 +89,13 @@ def _evaluate(
     ]
     text = source.only("functions")
     text += f"data {{ {' '.join(lines)} }} generated quantities {{ int size_ = {size}; }}"
+    job: dict[str, Any] = {"source": text, "data": _dump(used), "timeout": timeout}
+    allowance = loops.preparing(source, job["data"])
     try:
-        return int(call("rehearse", source=text, data=_dump(used), timeout=timeout)["size_"])
+        with Bar("Working out the sizes", expected=loops.ENDLESS_SECONDS) as bar:
+            return int(call("rehearse", bar=bar, allowance=allowance, **job)["size_"])
     except JobFailed as error:
         raise run_error(source, f"Cannot work out the size `{size}`: {error}") from None
+    except Stalled as used_up:
+        message = f"Cannot work out the size `{size}` in {used_up}. Look for an endless loop."
+        raise run_error(source, message) from None

@@ -12,7 +12,10 @@ from queue import Empty, SimpleQueue
 from time import monotonic
 from typing import IO, Any, cast
 
+import psutil
+
 from . import worker
+from .limits import Allowance, OutOfMemory, Watch
 from .progress import Bar, check_cancelled
 
 
@@ -21,7 +24,7 @@ class JobFailed(RuntimeError):
 
 
 class JobLost(RuntimeError):
-    """The worker crashed or ran out of time."""
+    """The worker crashed, or ran out of time or memory."""
 
 
 class _Worker:
@@ -35,6 +38,7 @@ class _Worker:
             env=os.environ | {"TMPDIR": self.scratch.name, "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # an interrupt reaches only us, and we end the whole group
         )
+        self.usage = psutil.Process(self.process.pid)
         self.requests = cast(IO[bytes], self.process.stdin)
         self.replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -79,17 +83,20 @@ def call(
     bar: Bar | None = None,
     parts: int = 1,
     timeout: float | None = None,
+    allowance: Allowance | None = None,
     echo: bool = False,
     **arguments: Any,
 ) -> Any:
     """Run a function of `worker` and return its result.
 
     `bar` follows the mean progress of `parts` chains, and `echo` shows what Stan printed. An
-    interrupt, a cancellation or a timeout ends the worker and all that it started.
+    interrupt, a cancellation, a timeout or the memory limit ends the worker and all that it
+    started. So does using up the `allowance`, which raises `Stalled`.
     """
     helper, done, started = _take(), {}, monotonic()
     kind = "waiting"
     try:
+        watch = Watch(helper.usage, allowance or Allowance())
         pickle.dump((job, arguments), helper.requests)
         helper.requests.flush()
         while kind not in ("done", "failed"):
@@ -101,13 +108,21 @@ def call(
                 raise JobLost("Stan crashed or ran out of memory. Look for endless recursion.")
             if kind == "progress":
                 done[payload[0]] = payload[1]
+                watch.note_progress()
+                if sum(done.values()) == parts:
+                    watch.allowance = Allowance()  # gathering the draws reports no progress
             if kind == "printed" and echo:
                 print(payload, end="")
             if kind == "waiting" and timeout and monotonic() - started > timeout:
                 raise JobLost(f"Stan was stopped after {timeout:g} s. Look for an endless loop.")
+            if kind in ("waiting", "progress"):
+                watch.check()
             check_cancelled()
             if bar:
                 bar.update(sum(done.values()) / parts)
+    except OutOfMemory as error:
+        helper.end()
+        raise JobLost(str(error)) from None
     except BaseException:
         helper.end()
         raise

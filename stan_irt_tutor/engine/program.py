@@ -15,11 +15,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, one_of, whole_number
-from ..files import PathLike, shipped, write_text
-from . import guards
+from ..files import PathLike, checked_suffix, shipped, write_text
+from . import guards, loops
+from .arguments import check_inits, check_labels, checked_keep, checked_settings, shapes_of
 from .builds import Build
 from .explain import StanError, error_at, run_error, syntax_error
 from .inputs import as_json
+from .limits import Stalled
 from .process import JobFailed, JobLost, call
 from .progress import Bar
 from .settings import Settings
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
 OUTPUT_BLOCKS = ("parameters", "transformed parameters", "generated quantities")
+PREPARING_SECONDS = 5  # a guess for the progress bar
 
 type Data = Mapping[str, Any]
 type Values = dict[str, np.ndarray]
@@ -42,6 +45,15 @@ class Evaluation(NamedTuple):
     log_density: float
     gradient: np.ndarray
     values: Values
+
+
+class _Job(NamedTuple):
+    """A program and its data, made ready for one engine."""
+
+    engine: str
+    data: str  # as JSON
+    arguments: dict[str, Any]  # that every job on this engine takes
+    about: dict[str, str]  # for the result's attributes
 
 
 def new_seed(seed: int | None) -> int:
@@ -91,10 +103,15 @@ class Program:
     @classmethod
     def from_file(cls, path: PathLike) -> "Program":
         """Read a `.stan` file."""
-        return cls(Path(path).read_text(encoding="utf-8-sig", errors="replace"), Path(path).stem)
+        if not (file := Path(path).expanduser()).is_file():
+            raise InputError(
+                f"There is no file {str(path)!r}. Check the name and the working folder."
+            )
+        return cls(file.read_text(encoding="utf-8-sig", errors="replace"), file.stem)
 
     def save(self, path: PathLike) -> Path:
         """Write the program as a `.stan` file."""
+        checked_suffix(path, "A program is Stan text", (".stan", ".txt"))
         return write_text(path, self.source.strip("\n") + "\n")
 
     def __str__(self) -> str:
@@ -118,7 +135,7 @@ class Program:
         *,
         engine: str | None = None,
         seed: int | None = None,
-        keep: Sequence[str] | None = None,
+        keep: str | Sequence[str] | None = None,
         coords: Mapping[str, Any] | None = None,
         dims: Mapping[str, Sequence[str]] | None = None,
         **settings: Any,
@@ -135,7 +152,7 @@ class Program:
         seed
             The same seed and engine give the same draws.
         keep
-            The variables to return. By default, all.
+            The variable or variables to return. By default, all.
         coords, dims
             Labels for ArviZ, as in `az.from_dict`.
         **settings
@@ -145,27 +162,39 @@ class Program:
         -------
         xarray.DataTree
             Groups `posterior` and `sample_stats`, and `log_likelihood` if the program has a
-            `log_lik`. Its `attrs` name the engine and the seed.
+            `log_lik`. Its `attrs` name the engine, the seed and any CmdStan that ran.
         """
-        run, seed, started = Settings(**settings), new_seed(seed), monotonic()
+        run, seed, started = checked_settings(settings), new_seed(seed), monotonic()
         declared = self.parsed.declared(*OUTPUT_BLOCKS)
         if not declared:
             raise StanError("The program has no parameters or generated quantities to sample.")
-        fixed = not self.parsed.declared("parameters")
-        with self._job(data, engine) as (engine, job), Bar(f"Sampling {self.name}") as bar:
-            options = run.for_cmdstan(fixed) if engine == "cmdstan" else run.for_embedded()
-            job |= options | {"keep": list(keep or declared), "seed": seed}
-            draws, statistics, divergences = call(
-                f"sample_{engine}", bar=bar, parts=run.chains, echo=True, **job
-            )
+        kept, shapes = checked_keep(keep, declared), shapes_of(declared, data)
+        check_inits(run.inits, {name: shapes[name] for name in self.parsed.declared("parameters")})
+        check_labels(coords, dims, shapes)
+        with self._job(data, engine) as job:
+            draws, statistics, divergences = self._run_chains(job, run, kept, seed)
+        check_labels(coords, dims, shapes | {name: x.shape[2:] for name, x in draws.items()})
         guards.check_draws(self.parsed, draws)
         for name in draws:
             if declared[name].kind == "int":
                 draws[name] = draws[name].astype(np.int64)
         tree = as_tree(draws, statistics, run, coords, dims)
-        tree.attrs.update(engine=engine, seed=seed, seconds=monotonic() - started)
+        tree.attrs.update(job.about, engine=job.engine, seed=seed, seconds=monotonic() - started)
         tree.attrs.update(thin=run.thin, divergences=divergences)
         return tree
+
+    def _run_chains(self, job: _Job, run: Settings, keep: list[str], seed: int) -> Any:
+        fixed = not self.parsed.declared("parameters")
+        options = run.for_cmdstan(fixed) if job.engine == "cmdstan" else run.for_embedded()
+        options |= job.arguments | {"keep": keep, "seed": seed}
+        if not self.trusted and loops.open_ended(self.parsed):
+            allowance = loops.iterating(self.parsed, job.data, run, job.engine)
+            options |= {"allowance": allowance, "refresh": 1}
+        try:
+            with Bar(f"Sampling {self.name}") as bar:
+                return call(f"sample_{job.engine}", bar=bar, parts=run.chains, echo=True, **options)
+        except Stalled as used:
+            raise loops.endless(self.parsed, str(used), "write it as a `for` loop") from None
 
     def evaluate(
         self,
@@ -180,9 +209,10 @@ class Program:
 
         This prefers the embedded engine, even for a program that is built.
         """
-        with self._job(data, engine, timeout, prefer_embedded=True) as (engine, job):
-            limit = timeout if engine == "embedded" else None
-            results = call(f"evaluate_{engine}", points=points, seed=seed, timeout=limit, **job)
+        with self._job(data, engine, timeout, prefer_embedded=True) as job:
+            limit = timeout if job.engine == "embedded" else None
+            name = f"evaluate_{job.engine}"
+            results = call(name, points=points, seed=seed, timeout=limit, **job.arguments)
         return [Evaluation(*result) for result in results]
 
     @contextmanager
@@ -192,8 +222,8 @@ class Program:
         engine: str | None,
         timeout: float | None = None,
         prefer_embedded: bool = False,
-    ) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Choose the engine, and yield it with the arguments that every job on it takes."""
+    ) -> Iterator[_Job]:
+        """Choose the engine, and make the program and its data ready for it."""
         if engine is not None:
             engine = one_of("engine", engine, ENGINES)
         elif not prefer_embedded:
@@ -206,7 +236,7 @@ class Program:
                 if not self.build.find():
                     print(f"This needs CmdStan, because {reason}. Compiling takes about a minute.")
             if engine != "cmdstan" and not reason:
-                yield "embedded", {"source": self.source, "data": text}
+                yield _Job("embedded", text, {"source": self.source, "data": text}, {})
                 return
             executable, tools = self.build.make()
             # Only Windows needs the activated PATH to run an executable.
@@ -215,10 +245,9 @@ class Program:
             )
             with tempfile.TemporaryDirectory() as folder:
                 file = str(write_text(Path(folder) / "data.json", text))
-                yield (
-                    "cmdstan",
-                    {"executable": str(executable), "data": file, "environment": variables},
-                )
+                arguments = {"executable": str(executable), "data": file, "environment": variables}
+                about = {"cmdstan": ".".join(map(str, tools.version))}
+                yield _Job("cmdstan", text, arguments, about)
         except CmdStanUnavailable as error:
             if reason:
                 advice = f"This program needs CmdStan, because {reason}."
@@ -230,7 +259,8 @@ class Program:
     def _unfaithful(self, data: str, timeout: float | None) -> str:
         try:
             if not self.trusted:
-                guards.vet(self.parsed, data, timeout)
+                with Bar(f"Preparing {self.name}", expected=PREPARING_SECONDS) as bar:
+                    guards.vet(self.parsed, data, bar, timeout)
         except guards.Unfaithful as reason:
             return str(reason)
         return ""

@@ -40,8 +40,8 @@ with h5py.File(io.BytesIO(sys.stdin.buffer.read())) as file:
 def write(path: PathLike, tree: "DataTree") -> Path:
     marked = tree.copy()
     marked.attrs[_SEALED] = "sha256"
-    content = marked.to_netcdf(engine="h5netcdf")
-    return write_bytes(path, content, _seal(content))
+    with marked.to_netcdf(engine="h5netcdf") as content:
+        return write_bytes(path, content, _seal(content))
 
 
 def read(path: PathLike) -> "DataTree":

@@ -1,20 +1,20 @@
 """The software that made a result."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
-from ..engine import toolchain
+
+def versions(about: Mapping[Any, Any]) -> str:
+    """Name the software behind the tree that has these attributes."""
+    if about["engine"] == "cmdstan":
+        engine = [f"CmdStan {about['cmdstan']}", _named("cmdstanpy")]
+    else:
+        engine = [_named("stanli")]
+    return ", ".join([_named("stan-irt-tutor"), *engine, _named("arviz"), _named("numpy")])
 
 
 @cache
-def versions(engine: str) -> str:
-    packages = [
-        "stan-irt-tutor",
-        "cmdstanpy" if engine == "cmdstan" else "stanli",
-        "arviz",
-        "numpy",
-    ]
-    named = [f"{package} {version(package)}" for package in packages]
-    if engine == "cmdstan" and (found := toolchain.candidates()):
-        named.insert(1, "CmdStan " + ".".join(map(str, found[0].version)))
-    return ", ".join(named)
+def _named(package: str) -> str:
+    return f"{package} {version(package)}"

@@ -1,11 +1,13 @@
 """One self-contained HTML page about a fit."""
 
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..display import Part, as_html
+from ..files import PathLike, checked_suffix, write_text
 from .precision import number_right
 from .tables import formula
 
@@ -19,6 +21,11 @@ table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabula
 th, td { padding: 2px 9px; text-align: right; border-bottom: 1px solid #ddd }
 img { max-width: 100%; display: block; margin: 1rem 0 }
 """
+
+
+def write(fit: "IRTFit", path: PathLike) -> Path:
+    checked_suffix(path, "A report is an HTML page, which a browser can print", (".html", ".htm"))
+    return write_text(path, page(fit))
 
 
 def methods(fit: "IRTFit") -> str:

@@ -1,3 +1,6 @@
+import re
+import subprocess
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -38,6 +41,10 @@ def test_a_fit_is_a_tree_with_the_known_posterior(engine):
     assert idata.warmup_posterior["p"].shape == (4, 300)
     assert {"diverging", "energy", "tree_depth"} <= set(idata.sample_stats.data_vars)
     assert idata.attrs["engine"] == engine
+    if engine == "cmdstan":
+        executable, _ = tutor.Program(COIN).build.find()
+        info = subprocess.check_output([executable, "info"], text=True)
+        assert idata.attrs["cmdstan"] == ".".join(re.findall(r"stan_version_\w+ = (\d+)", info))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -101,3 +108,44 @@ def test_a_program_saves_and_loads(tmp_path):
 def test_bad_settings_are_named(setting):
     with pytest.raises(tutor.InputError, match=next(iter(setting))):
         tutor.Program(COIN).sample(FLIPS, **setting)
+
+
+@pytest.mark.parametrize("keep", ["next", ["next"], ("next",)])
+def test_keep_takes_one_name_or_several(keep):
+    assert list(tutor.Program(COIN).sample(FLIPS, keep=keep, draws=5).posterior) == ["next"]
+
+
+def test_labels_and_starts_are_used():
+    labels = {"dims": {"m": ["row", "column"]}, "coords": {"row": ["u", "v"]}}
+    still = {"warmup": 0, "step_size": 1e-9, "max_depth": 1, "draws": 1}
+    posterior = tutor.Program(COIN).sample(FLIPS, inits={"p": 0.3}, **labels, **still).posterior
+    assert posterior["m"].sel(row="v")[0, 0].to_numpy().tolist() == [4, 5, 6]
+    np.testing.assert_allclose(posterior["p"], 0.3, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        ({"keep": "nxt"}, ["keep", "'nxt'", "mean 'next'"]),
+        ({"keep": ["p", "y"]}, ["keep", "'y'"]),
+        ({"keep": []}, ["keep", "empty"]),
+        ({"dims": {"M": ["a", "b"]}}, ["dims", "'M'"]),
+        ({"dims": {"m": ["a"]}}, ["'m'", "2 different names"]),
+        ({"dims": {"m": "ab"}}, ["'m'", "list"]),
+        ({"dims": {"m": ["a", "p"]}}, ["'p'", "taken"]),
+        ({"dims": {"m": ["a", "b"], "log_lik": ["a"]}}, ["'a'", "10 and 2"]),
+        ({"coords": {"row": [1, 2]}}, ["coords", "'row'"]),
+        ({"coords": {"m_dim_1": [1, 2]}}, ["2 labels", "3 places"]),
+        ({"coords": ["row"]}, ["coords", "dict"]),
+        ({"inits": {"p": 0.5, "q": 1}}, ["inits", "'q'"]),
+        ({"inits": [{"p": 0.5}, {"next": 1}], "chains": 2}, ["inits", "'next'"]),
+        ({"inits": {"p": [0.5, 0.5]}}, ["inits", "(2,)"]),
+        ({"inits": {"p": [[0.5], 0.5]}}, ["inits", "lengths"]),
+        ({"inits": 0.5}, ["inits", "dict"]),
+        ({"iter_sampling": 5}, ["iter_sampling", "mean 'draws'"]),
+        ({"chians": 2}, ["chians", "mean 'chains'"]),
+    ],
+)
+def test_no_argument_is_ignored(arguments, phrases):
+    with pytest.raises(tutor.InputError, match=saying(*phrases)):
+        tutor.Program(COIN).sample(FLIPS, **arguments)

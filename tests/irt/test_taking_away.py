@@ -103,9 +103,14 @@ def test_an_export_runs_with_cmdstanpy_alone(tmp_path):
     folder = fit.export(tmp_path / "My Course (2)" / "日本語")
     assert "stan_irt_tutor" not in (folder / "fit.py").read_text("utf-8")
     environment = os.environ | (toolchain.find() or toolchain.install()).environment
-    subprocess.run(
-        [sys.executable, folder / "fit.py"], env=environment, check=True, capture_output=True
+    then_loo = (
+        "import arviz as az, runpy, sys; fit = runpy.run_path(sys.argv[1])['fit']; "
+        "print(az.loo(az.from_cmdstanpy(fit)).elpd)"
     )
+    command = [sys.executable, "-c", then_loo, folder / "fit.py"]
+    elpd = float(subprocess.check_output(command, env=environment).splitlines()[-1])
+    # Each estimate's Monte Carlo error is about 0.1.
+    assert elpd == pytest.approx(fit.loo()["elpd_loo"].sum(), abs=1)
     theirs = pd.read_csv(folder / "summary.csv", index_col=0).loc["a"]
     assert float(fit.idata.posterior["a"].mean()) == pytest.approx(
         theirs["Mean"], abs=6 * theirs["MCSE"]
