@@ -1,7 +1,6 @@
 """Read responses from a file, a DataFrame or an array."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,14 +13,12 @@ from ..errors import InputError, listed, one_of
 from . import scoring
 from .item_tables import read_key
 from .layout import ITEM_COLUMN, labelled_by, with_names, with_people, without_titles
+from .relations import favoured_options
 from .responses import Reading, Responses, chosen
 from .sheets import Upload, cell_text, check_size, read_cells
-from .values import values_of
+from .values import shown, values_of
 
 MAX_ITEMS = 1000
-_BACKGROUND = re.compile(
-    r"gender|sex|(fe)?male|age|group|class|grade|school|性别|性別", re.IGNORECASE
-)
 
 
 def read_responses(
@@ -34,6 +31,7 @@ def read_responses(
     key: Any = None,
     recode: Mapping[Any, Any] | None = None,
     reverse: str | Sequence[str] = (),
+    accept: str | Sequence[str] = (),
     blank: str = "missing",
     scores: str = "auto",
     header: bool | None = None,
@@ -54,13 +52,16 @@ def read_responses(
         The column that labels people. An obvious one is found; False turns that off.
     missing
         One code or several, such as -9, that mean "no answer". Blank, `NA` and `.` always do.
+        A dict, such as `{"q3": 55}`, gives codes for single items, alone or in the list.
     key
         The right options, if the cells hold the options chosen: a file, a dict, a Series, a list
         or a string such as "BDAC".
     recode
         Values to replace, such as `{1: 0, 2: 1}`.
     reverse
-        Items whose scoring runs the other way.
+        Items whose scoring runs the other way. Items scored by a key cannot be reversed.
+    accept
+        Items whose far-out scores are real, and not typing slips or codes.
     blank
         "missing", or "wrong" to score a missing answer 0.
     scores
@@ -109,8 +110,8 @@ def read_responses(
     remarks = notes.copy()
     table = with_people(table, id_column, wanted, notes)
     remarks += [note for note in notes[len(remarks) :] if note != labelled_by(id_column)]
-    if numbered and table.index.equals(rows):
-        table = table.reset_index(drop=True)
+    if unlabelled := numbered and table.index.equals(rows):
+        table = table.rename_axis("column" if transpose else "row")  # of the file, for messages
 
     kept = list(table.columns) if items is None else chosen("items", items, table.columns)
     dropped = chosen("drop", drop, table.columns)
@@ -129,6 +130,8 @@ def read_responses(
         )
     empty = list(values.columns[values.isna().all()])
 
+    earlier = source.reading if isinstance(source, Responses) and not transpose else Reading()
+    rivals = {}
     if key is not None:
         named = [column for column in kept if column not in empty]
         try:
@@ -137,28 +140,32 @@ def read_responses(
             if not empty:
                 raise
             right = read_key(key, named, left_out + empty)
-        values = scoring.by_key(values[named], right[named])
+        options, values = values, scoring.by_key(values[named], right[named])
+        rivals = {item: shown(x) for item, x in favoured_options(options, values).items()}
         notes.append("Scored against the key.")
     if empty:
         notes.append(f"Set aside {listed(empty)}, which nobody answered.")
         remarks.append(notes[-1])
     numbers = scoring.as_numbers(values.drop(columns=empty, errors="ignore"))
     scoring.check_no_total(numbers)
-    if scores == "binary":
+    accepted = chosen("accept", accept, numbers.columns)
+    if scores == "binary" or (scores == "auto" and scoring.look_binary(numbers)):
         scoring.check_binary(numbers)
-    elif scores == "auto":
-        scoring.check_kind(numbers)
-    numbers = _reversed(numbers, chosen("reverse", reverse, numbers.columns), notes)
+    else:
+        scoring.check_belonging(numbers, missing, earlier.accepted + accepted)
+    reading = earlier.then(Reading(remarks + _doubts(numbers), key is not None, rivals, accepted))
+    numbers = _reversed(numbers, chosen("reverse", reverse, numbers.columns), reading, notes)
     if blank == "wrong":
         notes.append(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
         numbers = numbers.fillna(0)
-    doubts = _doubts(numbers)
-    reading = Reading([*remarks, *doubts], keyed=key is not None)
+    if unlabelled:
+        numbers = numbers.reset_index(drop=True)
     read = Responses(
-        numbers, name, (*notes, *doubts), set_aside=(*left_out, *empty), reading=reading
+        numbers, name, (*notes, *_doubts(numbers)), set_aside=(*left_out, *empty), reading=reading
     )
     if isinstance(source, Responses) and not transpose:  # it keeps its name and its Q-matrix
-        return replace(source.select(list(numbers)), table=numbers, notes=source.notes + read.notes)
+        kept_items = source.select(list(numbers))
+        return replace(kept_items, table=numbers, notes=source.notes + read.notes, reading=reading)
     return read
 
 
@@ -198,9 +205,22 @@ def _as_frame(source: Any, transpose: bool) -> pd.DataFrame:
     return pd.DataFrame(frame).set_axis(names, axis=1).set_axis(index.rename(None))
 
 
-def _reversed(numbers: pd.DataFrame, items: list[str], notes: list[str]) -> pd.DataFrame:
+def _reversed(
+    numbers: pd.DataFrame, items: list[str], reading: Reading, notes: list[str]
+) -> pd.DataFrame:
     if not items:
         return numbers
+    if reading.keyed:
+        hints = [
+            f" On {item!r}, people who score higher tend to choose {reading.rivals[item]}."
+            for item in items
+            if item in reading.rivals
+        ]
+        raise InputError(
+            f"reverse= names {listed(items)}, but these data are scored by a key, so reversing "
+            f"would mark every wrong option right. Correct the key, or pass drop={items!r}."
+            + "".join(hints)
+        )
     ends = 1 if Responses(numbers).is_binary else numbers.min(axis=None) + numbers.max(axis=None)
     notes.append(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
     flipped = numbers.copy()
@@ -210,14 +230,6 @@ def _reversed(numbers: pd.DataFrame, items: list[str], notes: list[str]) -> pd.D
 
 def _doubts(numbers: pd.DataFrame) -> list[str]:
     """Things that the values cannot settle, but that the user can at a glance."""
-    doubts = []
-    if background := [name for name in numbers.columns if _BACKGROUND.fullmatch(name)]:
-        doubts.append(
-            f"{listed(background)} is being treated as an item. If it is not one, pass "
-            f"drop={background!r}."
-        )
     if numbers.shape[1] > len(numbers):
-        doubts.append(
-            "There are more items than people. If the rows are items, pass transpose=True."
-        )
-    return doubts
+        return ["There are more items than people. If the rows are items, pass transpose=True."]
+    return []

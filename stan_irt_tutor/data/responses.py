@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..display import Part, Shown
 from ..errors import InputError, listed, suggestion
-from .screening import Screening, screen, warning_signs
+from .screening import Screening, background_columns, screen, warning_signs
 
 if TYPE_CHECKING:
     from xarray import Dataset
@@ -46,6 +46,15 @@ class Reading:
     keyed: bool = False
     rivals: dict[str, str] = field(default_factory=dict)
     accepted: list[str] = field(default_factory=list)
+
+    def then(self, later: "Reading") -> "Reading":
+        """The record of data that were read a second time."""
+        return Reading(
+            list(dict.fromkeys(self.remarks + later.remarks)),
+            self.keyed or later.keyed,
+            self.rivals | later.rivals,
+            list(dict.fromkeys(self.accepted + later.accepted)),
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,11 +119,14 @@ class Responses(Shown):
 
     def screen(self) -> Screening:
         """Item statistics, and anything that deserves a look before fitting."""
-        return screen(self.table, self.is_binary)
+        return screen(self.table, self.is_binary, self._warning_signs())
 
     def findings(self) -> list[str]:
         """All that reading and screening found, which every fit of these data shows."""
-        return [*self.reading.remarks, *warning_signs(self.table)]
+        return [*self.reading.remarks, *self._warning_signs()]
+
+    def _warning_signs(self) -> list[str]:
+        return warning_signs(self.table, self.reading.keyed, self.reading.rivals)
 
     def describe(self) -> str:
         (people, items), missing = self.table.shape, int(self.table.isna().sum().sum())
@@ -125,4 +137,5 @@ class Responses(Shown):
     def parts(self) -> list[Part]:
         head = self.table.iloc[:5, :12]
         head = head.astype("Int64").astype("string").fillna("") if self.is_binary else head
-        return [self.describe(), f"Items: {listed(self.table.columns, 60)}.", *self.notes, head]
+        items = f"Items: {listed(self.table.columns, 60)}."
+        return [self.describe(), items, *self.notes, *background_columns(self.table), head]

@@ -8,47 +8,77 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, listed
+from .strays import MISSING_CODES, Verdict, verdicts
 from .values import shown, value_of
 
-MISSING_CODES = (-9999, -999, -99, -88, -9, -8, 77, 88, 96, 97, 98, 99, 888, 999, 9999)
 _TOTAL = re.compile(r".*(total|sum|score|mean|average|总分|合计|合計|得点).*", re.IGNORECASE)
+
+
+def _missing_codes(missing: Any) -> list[Any]:
+    """`missing=` as a list, of codes for every column and of dicts from a column to its codes."""
+    if missing is None:
+        return []
+    return [missing] if np.isscalar(missing) or isinstance(missing, Mapping) else list(missing)
 
 
 def recoded(values: pd.DataFrame, missing: Any, recode: Mapping[Any, Any] | None) -> pd.DataFrame:
     """Apply the user's missing codes and recodes, all at once."""
     if recode is not None and not isinstance(recode, Mapping):
         raise InputError(f"recode={recode!r} must be a dict, such as {{1: 0, 2: 1}}.")
-    codes = [] if missing is None else [missing] if np.isscalar(missing) else missing
-    changes = {value_of(old): value_of(new) for old, new in (recode or {}).items()}
-    changes |= dict.fromkeys(map(value_of, codes), np.nan)
-    if not changes:
+    if not (codes := _missing_codes(missing)) and not recode:
         return values
     before = values.to_numpy(dtype=object)
     after = before.copy()
-    for old, new in changes.items():
-        after[before == old] = new
+    for old, new in (recode or {}).items():
+        after[before == value_of(old)] = value_of(new)
+    for code in codes:
+        if not isinstance(code, Mapping):
+            after[before == value_of(code)] = np.nan
+            continue
+        for name, own in code.items():
+            if str(name) not in values.columns:
+                raise InputError(
+                    f"missing names {name!r}, which is not among the items: "
+                    f"{listed(values.columns)}."
+                )
+            k = values.columns.get_loc(str(name))
+            for each in _missing_codes(own):
+                after[before[:, k] == value_of(each), k] = np.nan
     return pd.DataFrame(after, values.index, values.columns, dtype=object)
+
+
+def _first(values: pd.DataFrame, bad: pd.DataFrame) -> tuple[str, Any]:
+    """The column and the value of the first bad cell."""
+    column = values.columns[bad.any().argmax()]
+    return column, values[column][bad[column]].iloc[0]
+
+
+def first_cell(values: pd.DataFrame, bad: pd.DataFrame) -> str:
+    """A sentence that places the first bad cell. The index's name says what its labels count."""
+    column, value = _first(values, bad)
+    rows = values.index[values[column] == value].tolist()
+    where = f"{'first at ' if rows[1:] else ''}{values.index.name or 'person'} {rows[0]!r}"
+    others = [name for name in values.columns[bad.any()] if name != column]
+    elsewhere = f", and there are such values in {listed(others, 5)}" if others else ""
+    return (
+        f"Column {column!r} has the value {shown(value)} in {counted(len(rows), 'row')} "
+        f"({where}){elsewhere}."
+    )
 
 
 def refuse(values: pd.DataFrame, bad: pd.DataFrame, problem: str, fix: str) -> NoReturn:
     """Raise about the first bad cell. `fix` may mention {value} and {column}."""
-    column = values.columns[bad.any().argmax()]
-    value = values[column][bad[column]].iloc[0]
-    count, others = (values[column] == value).sum(), bad.any().sum() - 1
-    elsewhere = f", and {others} other column{' has' if others == 1 else 's have'} such values"
+    column, value = _first(values, bad)
     fix = fix.replace("{value}", shown(value)).replace("{column}", repr(column))
-    raise InputError(
-        f"Column {column!r} has the value {shown(value)} in {counted(count, 'row')}"
-        f"{elsewhere if others else ''}. {problem} {fix}"
-    )
+    raise InputError(f"{first_cell(values, bad)} {problem} {fix}")
 
 
-def _suspected_codes(numbers: pd.DataFrame) -> pd.DataFrame:
-    """Cells with a usual code for "missing" that lies well outside the other values."""
+def _unlike_options(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Cells with a usual code for "missing" that lies well outside the other answers."""
     coded = numbers.isin(MISSING_CODES)
     rest = numbers.mask(coded)
-    if (rest.isin(range(8)) | rest.isna() | (rest == 9)).all(axis=None):
-        return coded | (numbers == 9)
+    if (rest.isin([*range(8), -1, 9]) | rest.isna()).all(axis=None):
+        return coded | numbers.isin([-1, 9])
     gap = np.maximum(numbers - rest.max(), rest.min() - numbers)
     return coded & (gap > 0.5 * (rest.max() - rest.min()))
 
@@ -56,7 +86,7 @@ def _suspected_codes(numbers: pd.DataFrame) -> pd.DataFrame:
 def by_key(values: pd.DataFrame, key: pd.Series) -> pd.DataFrame:
     """1 where the option chosen is the key's. A blank stays missing."""
     numbers = values.apply(pd.to_numeric, errors="coerce")
-    if (coded := _suspected_codes(numbers) & values.ne(key)).any(axis=None):
+    if (coded := _unlike_options(numbers) & values.ne(key)).any(axis=None):
         fix = "If it means no answer, pass missing={value}. If it is a wrong answer, pass "
         refuse(values, coded, "That is not like the options.", fix + "recode={{value}: 'wrong'}.")
     right = values.eq(key)
@@ -125,18 +155,52 @@ def check_binary(numbers: pd.DataFrame) -> None:
     refuse(numbers, bad, "Right-wrong items must be 0 or 1.", fix)
 
 
-def check_kind(numbers: pd.DataFrame) -> None:
-    """Hold data that look like right-wrong items to that, and other data to having no codes."""
+def look_binary(numbers: pd.DataFrame) -> bool:
+    """Whether these seem meant as right-wrong items, whatever else has crept in."""
     plain = numbers.mask(numbers.isin([*MISSING_CODES, 9]))
     binary = plain.isin([0, 1]) | plain.isna()
     strays = set(pd.unique(plain.to_numpy()[~binary.to_numpy()]))
     mostly = binary.all().mean() > 0.5 or (~binary).sum().sum() < 0.1 * plain.count().sum()
     one_and_two = strays == {2} and not (plain == 0).any(axis=None)
-    if mostly or one_and_two or (len(strays) == 1 and strays != {2}):
-        check_binary(numbers)
-    elif (coded := _suspected_codes(numbers)).any(axis=None):
-        fix = (
-            "If it means no answer, pass missing={value}. If it is a score, pass "
-            'scores="continuous".'
-        )
-        refuse(numbers, coded, "That is far from the other scores.", fix)
+    return bool(mostly or one_and_two or (len(strays) == 1 and strays != {2}))
+
+
+def check_belonging(numbers: pd.DataFrame, missing: Any, accepted: list[str]) -> None:
+    """Refuse scores that cannot belong. Each fix covers all of them, and the options so far."""
+    bad = pd.DataFrame(False, numbers.index, numbers.columns)
+    checked = ~numbers.columns.isin(accepted)
+    # One stray can hide a smaller one, so look again without those found.
+    while (more := (verdicts(numbers.mask(bad)) == Verdict.IMPOSSIBLE) & checked).any(axis=None):
+        bad |= more
+    if not bad.any(axis=None):
+        return
+    column, _ = _first(numbers, bad)
+    sound = numbers.mask(bad)
+    usual = sound[column].dropna()
+    span = f", which run from {usual.min():g} to {usual.max():g}" if usual.size else ""
+    raise InputError(
+        f"{first_cell(numbers, bad)} That does not belong with the other scores{span}. If it is a "
+        "typing slip, correct it. To count it as no answer, give read_responses "
+        f"missing={_missing_option(numbers, bad, missing)}. If it is a real score, give it "
+        f"accept={[*accepted, *numbers.columns[bad.any()]]!r}."
+    )
+
+
+def _missing_option(numbers: pd.DataFrame, bad: pd.DataFrame, missing: Any) -> str:
+    """What to type for `missing=` to blank the bad cells, and no sound cell of another item."""
+    strays = np.unique(numbers.to_numpy()[bad.to_numpy()]).tolist()
+    added: list[Any] = strays
+    if numbers.mask(bad).isin(strays).any(axis=None):
+        columns = numbers.columns[bad.any()]
+        added = [{name: numbers[name][bad[name]].unique().tolist() for name in columns}]
+    codes = [*_missing_codes(missing), *added]
+    return _typed(codes)
+
+
+def _typed(option: Any) -> str:
+    if isinstance(option, Mapping):
+        return "{" + ", ".join(f"{name!r}: {_typed(own)}" for name, own in option.items()) + "}"
+    if np.isscalar(option):
+        return shown(option.item() if isinstance(option, np.generic) else option)
+    texts = [_typed(code) for code in option]
+    return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"

@@ -65,4 +65,4 @@ def _decimal_mark(texts: list[str]) -> str | None:
 
 def shown(value: object) -> str:
     """A value as the user would type it in an option."""
-    return f"{value:g}" if isinstance(value, float) else repr(value)
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else repr(value)
