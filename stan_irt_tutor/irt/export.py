@@ -24,7 +24,10 @@ _SCRIPT = '''"""Fit the {model} in model.stan to data.json. Needs cmdstanpy and 
 
 {formula}. labels.json names the people and items in order.
 
-For LOO, run `python -i fit.py`, then `import arviz as az; az.loo(az.from_cmdstanpy(fit))`.
+For LOO, run `python -i fit.py`, and then:
+
+    import arviz as az
+    az.loo(az.from_cmdstanpy(fit, log_likelihood="log_lik"))
 """
 
 import shutil

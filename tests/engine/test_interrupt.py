@@ -25,11 +25,9 @@ def test_an_interrupt_ends_the_fit_and_its_processes_and_keeps_variables(engine)
             pass  # until the progress bar shows
         started = psutil.Process(manager.provisioner.pid).children(recursive=True)
         manager.interrupt_kernel()
-        reply = client.get_shell_msg(timeout=60)
-        assert (reply["parent_header"]["msg_id"], reply["content"]["ename"]) == (
-            request,
-            "KeyboardInterrupt",
-        )
+        while (reply := client.get_shell_msg(timeout=60))["parent_header"]["msg_id"] != request:
+            pass  # a slow start leaves spare answers to "are you ready?"
+        assert reply["content"]["ename"] == "KeyboardInterrupt"
         time.sleep(1)  # a queued chain would start now
         assert len(started) > (engine == "cmdstan")
         assert not psutil.Process(manager.provisioner.pid).children(recursive=True)

@@ -49,7 +49,7 @@ def test_format_1_opens_whole(model):
 
 def test_the_report_is_self_contained_and_names_stay_text(awkward, tmp_path):
     page = awkward.report(tmp_path / "report.html").read_text("utf-8")
-    assert all(word in page for word in ("Methods", "R-hat", "lognormal", "stanli 0.", "问题1"))
+    assert all(word in page for word in ("Methods", "R-hat", "c ~ beta", "stanli 0.", "问题1"))
     assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
     for html in (
         page,
@@ -88,9 +88,13 @@ def test_names_stay_text_in_plots(awkward, kind):
 
 def test_export_writes_the_users_priors_and_overwrites_nothing(tmp_path):
     data = tutor.load_dataset("lsat6")
-    fit = tutor.fit_irt(data, priors=tutor.Priors(b=(1, 3)), draws=20, seed=1)
+    fit = tutor.fit_irt(data, priors=tutor.Priors(a=(0, 0.5), b=(1, 3)), draws=20, seed=1)
     program = fit.export(tmp_path) / "model.stan"
-    expected = tutor.stan_file("2pl").read_text("ascii").replace("normal(0, 2)", "normal(1, 3)")
+    expected = tutor.textbook("2pl").parsed.only("data") + (
+        "parameters { vector[P] theta; vector<lower=0>[J] a; vector[J] b; }"
+        "model { theta ~ std_normal(); a ~ lognormal(0, 0.5); b ~ normal(1, 3);"
+        "y ~ bernoulli_logit(1.7 * a[item] .* (theta[person] - b[item])); }"
+    )
     assert tutor.check_stan(program, expected, data.select(persons=5).stan_data()).passed
     program.write_bytes(b"// mine")
     with pytest.raises(tutor.InputError, match="model.stan"):
@@ -105,11 +109,11 @@ def test_an_export_runs_with_cmdstanpy_alone(tmp_path):
     environment = os.environ | (toolchain.find() or toolchain.install()).environment
     then_loo = (
         "import arviz as az, runpy, sys; fit = runpy.run_path(sys.argv[1])['fit']; "
-        "print(az.loo(az.from_cmdstanpy(fit)).elpd)"
+        "print(az.loo(az.from_cmdstanpy(fit, log_likelihood='log_lik')).elpd)"
     )
     command = [sys.executable, "-c", then_loo, folder / "fit.py"]
     elpd = float(subprocess.check_output(command, env=environment).splitlines()[-1])
-    # Each estimate's Monte Carlo error is about 0.1.
+    # The two come from different draws, so they differ by Monte Carlo error.
     assert elpd == pytest.approx(fit.loo()["elpd_loo"].sum(), abs=1)
     theirs = pd.read_csv(folder / "summary.csv", index_col=0).loc["a"]
     assert float(fit.idata.posterior["a"].mean()) == pytest.approx(
