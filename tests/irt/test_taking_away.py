@@ -91,8 +91,10 @@ def test_export_writes_the_users_priors_and_overwrites_nothing(tmp_path):
     fit = tutor.fit_irt(data, priors=tutor.Priors(a=(0, 0.5), b=(1, 3)), draws=20, seed=1)
     program = fit.export(tmp_path) / "model.stan"
     expected = tutor.textbook("2pl").parsed.only("data") + (
-        "parameters { vector[P] theta; vector<lower=0>[J] a; vector[J] b; }"
+        "parameters { vector[P] theta; vector<lower=0>[J] a; vector[J] d; }"
+        "transformed parameters { vector[J] b = -d ./ a; }"
         "model { theta ~ std_normal(); a ~ lognormal(0, 0.5); b ~ normal(1, 3);"
+        "target += -sum(log(a));"  # the Jacobian from b to d
         "y ~ bernoulli_logit(1.7 * a[item] .* (theta[person] - b[item])); }"
     )
     assert tutor.check_stan(program, expected, data.select(persons=5).stan_data()).passed
