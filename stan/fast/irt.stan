@@ -22,9 +22,9 @@ data {
   int<lower=0, upper=J> C; // free guessing parameters: 0 or J
   real<lower=0, upper=1> c_fixed; // used if C is 0
   int<lower=0, upper=1> paper; // 1 for Liu and Cai's bounds and hierarchy
-  int<lower=0, upper=1> either_sign; // 1 for normal priors on a and d instead
+  int<lower=0, upper=2> a_family; // see slopes_lpdf; with 0, slopes may be negative
   vector[2] a_prior;
-  vector[2] b_prior;
+  int<lower=0, upper=1> on_b; // 1 if d_prior is for b instead
   vector[2] d_prior;
   vector[2] c_prior;
   matrix[2, A + J + C] along; // the two directions in which all items move together
@@ -74,7 +74,7 @@ transformed parameters {
       known = log_odds_of_knowing(ease, c);
       log_jacobian += log_jacobian_of_knowing(ease, c, known);
     }
-    if (either_sign) {
+    if (a_family == 0) {
       a = a_raw;
     } else if (A == 1) {
       a = exp(a_raw[1]) * ones_vector(J);
@@ -100,10 +100,7 @@ transformed parameters {
 }
 model {
   target += log_jacobian;
-  if (either_sign) {
-    a ~ normal(a_prior[1], a_prior[2]);
-    d ~ normal(d_prior[1], d_prior[2]);
-  } else if (paper) {
+  if (paper) {
     target += normal_lpdf(-d ./ a | m_b[1], s_b[1]) - sum(log(a));
     m_b ~ cauchy(0, 5);
     s_b ~ cauchy(0, 5);
@@ -112,8 +109,12 @@ model {
       s_a ~ cauchy(0, 5);
     }
   } else {
-    a[1 : A] ~ lognormal(a_prior[1], a_prior[2]);
-    target += normal_lpdf(-d ./ a | b_prior[1], b_prior[2]) - sum(log(a));
+    a[1 : A] ~ slopes(a_family, a_prior);
+    if (on_b) {
+      target += normal_lpdf(-d ./ a | d_prior[1], d_prior[2]) - sum(log(a));
+    } else {
+      d ~ normal(d_prior[1], d_prior[2]);
+    }
   }
   if (C > 0) {
     c ~ beta(c_prior[1], c_prior[2]);

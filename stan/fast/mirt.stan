@@ -16,6 +16,7 @@ data {
   int<lower=0, upper=J> C; // free guessing parameters: 0 or J
   real<lower=0, upper=1> c_fixed; // used if C is 0
   int<lower=0, upper=1> paper; // 1 for Liu and Cai's bounds and no correlation
+  int<lower=0, upper=2> a_family; // see slopes_lpdf; with 0, slopes may be negative
   vector[2] a_prior;
   vector[2] d_prior;
   vector[2] c_prior;
@@ -59,7 +60,9 @@ transformed parameters {
     vector[J] shift = (of_item * v) ./ n_slopes
                       - log((of_item * exp(v)) ./ n_slopes);
     vector[K] x = v + of_item' * (shift + (ease - known) / 2);
-    if (paper) {
+    if (a_family == 0) {
+      slope = v;
+    } else if (paper) {
       vector[K] probit = 0.6 * x - 0.4307273;
       slope = 3 * Phi(probit);
       log_density -= dot_self(probit) / 2;
@@ -99,7 +102,7 @@ transformed parameters {
 }
 model {
   target += log_density;
-  slope ~ lognormal(a_prior[1], a_prior[2]);
+  slope ~ slopes(a_family, a_prior);
   d ~ normal(d_prior[1], d_prior[2]);
   if (C > 0) {
     c ~ beta(c_prior[1], c_prior[2]);

@@ -10,11 +10,14 @@ data {
 parameters {
   vector[P] theta; // ability
   real<lower=0> a; // discrimination, shared by all items
-  vector[J] b; // difficulty
+  vector[J] d; // intercept
+}
+transformed parameters {
+  vector[J] b = -d / a; // difficulty
 }
 model {
   theta ~ std_normal();
-  a ~ lognormal(-0.2, 0.6);
-  b ~ normal(0, 2);
-  y ~ bernoulli_logit(1.7 * a * (theta[person] - b[item]));
+  a ~ gamma(2, 2);
+  d ~ normal(0, 2);
+  y ~ bernoulli_logit(1.7 * (a * theta[person] + d[item]));
 }

@@ -10,14 +10,17 @@ data {
 parameters {
   vector[P] theta; // ability
   vector<lower=0>[J] a; // discrimination
-  vector[J] b; // difficulty
+  vector[J] d; // intercept
   vector<lower=0, upper=1>[J] c; // guessing
+}
+transformed parameters {
+  vector[J] b = -d ./ a; // difficulty
 }
 model {
   theta ~ std_normal();
-  a ~ lognormal(-0.2, 0.6);
-  b ~ normal(0, 2);
+  a ~ gamma(2, 2);
+  d ~ normal(0, 2);
   c ~ beta(2, 10);
-  vector[N] knows = inv_logit(1.7 * a[item] .* (theta[person] - b[item]));
+  vector[N] knows = inv_logit(1.7 * (a[item] .* theta[person] + d[item]));
   y ~ bernoulli(c[item] + (1 - c[item]) .* knows);
 }

@@ -37,7 +37,7 @@ transformed parameters {
 model {
   to_vector(z) ~ std_normal();
   L ~ lkj_corr_cholesky(2);
-  slope ~ lognormal(-0.2, 0.6);
+  slope ~ gamma(2, 2);
   d ~ normal(0, 2);
   c ~ beta(2, 10);
   vector[N] eta = rows_dot_product(a[item], theta[person]) + d[item];

@@ -21,12 +21,13 @@ class Shortcut:
     settings: dict[str, Any]
     draws: list[Values]
     far_draws: list[Values]  # as far out as the chains start
+    modes: list[tuple[float, Values]]  # each with the log of its mass, best first
 
 
 def shortcut(
-    program: Program, data: Data, start: Values, chains: int, seed: int, skewed: bool = False
+    program: Program, data: Data, starts: list[Values], chains: int, seed: int, skewed: bool = False
 ) -> Shortcut:
-    """Find the mode on the embedded engine. If there is none, settle for a full warm-up.
+    """Find the best mode that the starts lead to. If there is none, settle for a full warm-up.
 
     The curvature at the mode of a `skewed` posterior, such as a hierarchy's, is not typical of it.
     It is then averaged over the posterior's bulk, which costs a few thousand gradients.
@@ -35,11 +36,13 @@ def shortcut(
     job: dict[str, Any] = {"source": program.source, "data": as_json(program.parsed, data)}
     job["rounds"] = _ROUNDS * skewed
     with Bar("Finding the mode", expected=10) as bar:
-        found = call("laplace", bar=bar, starts=[start], spreads=spreads, seed=seed, **job)
+        found = call("laplace", bar=bar, starts=starts, spreads=spreads, seed=seed, **job)
     if found is None:
-        return Shortcut({"adapt_delta": 0.9}, [], [])
-    covariance, draws, _ = found
+        # Dealing the starts among the chains at least lets R-hat see a second solution.
+        apart = [starts[chain % len(starts)] for chain in range(chains)] if starts[1:] else None
+        return Shortcut({"adapt_delta": 0.9, "inits": apart}, [], [], [])
+    covariance, draws, modes = found
     # A parameter of size zero is absent from the draws.
-    inits = [{name: draw.get(name, start[name]) for name in start} for draw in draws[:chains]]
+    inits = [{name: draw.get(name, x) for name, x in starts[0].items()} for draw in draws[:chains]]
     settings = {"warmup": SHORT_WARMUP, "inv_metric": covariance, "inits": inits, "step_size": 0.3}
-    return Shortcut(settings, draws[-_PROBES:], draws[:-_PROBES])
+    return Shortcut(settings, draws[-_PROBES:], draws[:-_PROBES], modes)

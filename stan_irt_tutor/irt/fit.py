@@ -13,10 +13,12 @@ from ..curves import SCALE
 from ..data.responses import Responses
 from ..display import Part, Shown, Table
 from ..engine.diagnostics import Diagnosis, diagnose
+from ..engine.mixing import slowest
 from ..files import PathLike, write_text
 from . import export, figures, likelihood, predictive, report, storage, tables
 from .abilities import draw_abilities
 from .draws import ItemDraws
+from .modes import with_splits
 from .notes import item_notes
 from .priors import Priors
 from .problem import Problem
@@ -25,6 +27,8 @@ from .quadrature import Patterns
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from xarray import DataTree
+
+CHECKED_ABILITIES = 100  # all are screened, and this many get the full, slower checks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,8 +104,29 @@ class IRTFit(Shown):
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
-        chains = diagnose(self.idata)
+        chains = with_splits(diagnose(self._with_slowest_abilities()), self.idata.attrs)
         return replace(chains, notes=(*chains.notes, *item_notes(self)))
+
+    def _with_slowest_abilities(self) -> "DataTree":
+        """`idata`, with the sampled abilities that are likeliest to fail the checks."""
+        if self.sampled_theta is None:
+            return self.idata
+        tree, people = self.idata.copy(), self.data.table.index
+        names = people if self.q is None else [f"{p}, {k}" for p in people for k in self.q.columns]
+        sizes = tree["posterior"].sizes
+        theta = self.sampled_theta.reshape(sizes["chain"], sizes["draw"], -1)
+        worst = slowest(theta.transpose(2, 0, 1), CHECKED_ABILITIES)
+        posterior = tree["posterior"].to_dataset()
+        posterior["theta"] = (("chain", "draw", "ability"), theta[..., worst])
+        tree["posterior"] = posterior.assign_coords(ability=[str(names[k]) for k in worst])
+        return tree
+
+    @cached_property
+    def for_reliability(self) -> "IRTFit":
+        """The fit from which the total's reliability follows. See `fit_reliability`."""
+        from .fitting import with_signed_slopes
+
+        return with_signed_slopes(self)
 
     def loo(self, unit: str = "response") -> Table:
         """PSIS-LOO and WAIC for each response, or for each person. See `compare`."""

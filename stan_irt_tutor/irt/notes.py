@@ -4,14 +4,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..data.screening import warning_signs
 from ..errors import listed
+from .precision import number_right
 from .problem import weak_dimensions
 
 if TYPE_CHECKING:
     from .fit import IRTFit
 
-FLAT_SLOPE = 0.2  # on the 1.7 scale; an item-ability correlation of about 0.2
+# An item is named if it has one chance in four of correlating less than this with ability. Unlike a
+# slope, that correlation has the same sampling error at every difficulty, and allows for guessing.
+USELESS, DOUBT = 0.15, 0.25
 MOSTLY_PRIOR = 0.75  # the data cut the prior's SD by less than a quarter
 
 
@@ -25,14 +27,21 @@ def prior_guessing(fit: "IRTFit") -> np.ndarray:
     return betaincinv(*shapes, top * (np.arange(2000) + 0.5) / 2000)
 
 
+def useless_items(fit: "IRTFit") -> list[str]:
+    """Items whose scores the data do not show to be tied to ability."""
+    correlation = number_right(fit.item_draws.thinned(200)).correlations
+    return list(fit.data.table.columns[np.quantile(correlation, DOUBT, axis=0) < USELESS])
+
+
 def item_notes(fit: "IRTFit") -> list[str]:
     draws, names = fit.item_draws, fit.data.table.columns
-    notes = warning_signs(fit.data.table) + ([] if fit.q is None else weak_dimensions(fit.q))
-    if (flat := names[np.median(np.linalg.norm(draws.a, axis=2), axis=0) < FLAT_SLOPE]).size:
+    notes = fit.data.findings() + ([] if fit.q is None else weak_dimensions(fit.q))
+    if useless := useless_items(fit):
         notes.append(
-            f"The slope of {listed(flat)} is piled up near 0. The model allows only positive "
-            "slopes, so a reversed, miskeyed or useless item looks like this, and its difficulty "
-            "means little. Check the item, then reverse or drop it."
+            f"May be useless: {listed(useless, 30)}. The data do not show that a right answer "
+            "here goes with ability, so the slope is mostly prior and the difficulty means "
+            "little. Slopes must be positive, so a reversed or miskeyed item looks like this "
+            "too, as does one that is far too easy or too hard for these people."
         )
     if fit.problem.estimates_guessing:
         vague = names[draws.c.std(axis=0) > MOSTLY_PRIOR * prior_guessing(fit).std()]

@@ -29,6 +29,11 @@ class Components:
         return np.sqrt(self.error.sum(axis=-1))
 
     @property
+    def correlations(self) -> np.ndarray:
+        """Of each item's score with its true score: how closely it follows ability."""
+        return np.sqrt(self.true / (self.true + self.error))
+
+    @property
     def rho_if_dropped(self) -> np.ndarray:
         true = self.shared.sum(axis=-1, keepdims=True) - 2 * self.shared + self.true
         return true / (true + self.error.sum(axis=-1, keepdims=True) - self.error)

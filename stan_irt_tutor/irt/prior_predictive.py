@@ -1,10 +1,10 @@
 """What a prior on the items says about tests, before there are any data."""
 
 import numpy as np
-from scipy.special import betaincinv, ndtr
+from scipy.special import betaincinv, gammaincinv, ndtr
 
 from ..curves import probability
-from .priors import Priors
+from .priors import Pair, Priors
 
 
 class PriorPredictive:
@@ -16,11 +16,19 @@ class PriorPredictive:
 
     def parameters(self, priors: Priors) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """a, b and c, by test and item."""
-        a = np.exp(priors.a[0] + priors.a[1] * self.normal[0])
-        b = priors.b[0] + priors.b[1] * self.normal[1]
+        priors = priors.completed("3pl")
+        if priors.a_gamma:
+            a = gammaincinv(priors.a_gamma[0], ndtr(self.normal[0])) / priors.a_gamma[1]
+        else:
+            a = np.exp(self._shifted(priors.a, 0))
+        b = self._shifted(priors.b, 1) if priors.b else -self._shifted(priors.d, 1) / a
         if isinstance(priors.c, tuple):
             return a, b, betaincinv(*priors.c, ndtr(self.normal[2]))
         return a, b, np.full(a.shape, priors.c)
+
+    def _shifted(self, mean_and_sd: Pair | None, row: int) -> np.ndarray:
+        assert mean_and_sd is not None
+        return mean_and_sd[0] + mean_and_sd[1] * self.normal[row]
 
     def scores(self, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
         """The share of people with each number right, by test, adding one item at a time."""

@@ -1,99 +1,158 @@
 """The priors on item parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 
 from ..errors import InputError, one_of
 
 PAPER_BOUND = 3.0  # on ability, either way, and on discrimination
+# docs/methods.md has the study behind these.
+DEFAULTS: dict[str, Any] = {"a_gamma": (2, 2), "d": (0, 2), "c": (2, 10), "lkj": 2}
+_IN_PLACE_OF = {"a": "a_gamma", "b": "d"}
+
+type Pair = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Priors:
     """Priors on the 1.7 scale. Ability is always standard normal, which fixes the scale.
 
+    Name only the priors that you want to change. One that the model does not have is refused.
+
     Attributes
     ----------
     a
-        The mean and SD of log discrimination.
+        The mean and SD of log discrimination: a lognormal prior, in place of the gamma.
     b
-        The mean and SD of difficulty, in the models with one dimension.
+        The mean and SD of difficulty, in place of the prior on `d`. For one dimension only. It
+        pushes up the slopes of items that are weak and very easy or very hard.
     c
         The two shapes of a beta prior on guessing, or one number at which to fix it.
     d
-        The mean and SD of the intercept, in the models with several dimensions.
+        The mean and SD of the intercept, which with one dimension is `-a * b`.
     lkj
         The LKJ shape for the correlations: 1 is flat, and more favours small ones.
+    a_gamma
+        The shape and rate of a gamma prior on discrimination.
 
     Examples
     --------
     >>> Priors(c=0.25).describe("3pl")
-    'theta ~ normal(0, 1); a ~ lognormal(-0.2, 0.6); b ~ normal(0, 2); c = 0.25'
+    'theta ~ normal(0, 1); a ~ gamma(2, 2); d ~ normal(0, 2); c = 0.25'
     """
 
-    a: tuple[float, float] = (-0.2, 0.6)
-    b: tuple[float, float] = (0, 2)
-    c: tuple[float, float] | float = (2, 10)
-    d: tuple[float, float] = (0, 2)
-    lkj: float = 2
+    a: Pair | None = None
+    b: Pair | None = None
+    c: Pair | float | None = None
+    d: Pair | None = None
+    lkj: float | None = None
+    a_gamma: Pair | None = None
 
     def __post_init__(self) -> None:
-        for name in "abcd":
-            value = getattr(self, name)
-            if name == "c" and isinstance(value, Real):
-                valid, needed = 0 <= float(value) < 1, "at least 0 and below 1"
-            else:
-                pair = np.shape(value) == (2,) and all(isinstance(x, Real) for x in value)
-                valid = pair and np.isfinite(value).all() and min(value[name != "c" :]) > 0
-                needed = "two positive shapes" if name == "c" else "a mean and a positive SD"
-            if not valid:
-                raise InputError(f"Priors({name}={value!r}) must be {needed}.")
-            plain = tuple(map(float, value)) if np.ndim(value) else float(value)
-            object.__setattr__(self, name, plain)
-        if not (isinstance(self.lkj, Real) and 0 < self.lkj < np.inf):
-            raise InputError(f"Priors(lkj={self.lkj!r}) must be a positive number.")
+        for name, value in self.given.items():
+            object.__setattr__(self, name, _checked(name, value))
+        for one, other in _IN_PLACE_OF.items():
+            if {one, other} <= self.given.keys():
+                raise InputError(
+                    f"Priors takes {one}= or {other}=, not both: each replaces the other."
+                )
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The priors that are set."""
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
 
     @property
     def bound(self) -> float:
         """How far from 0 an ability may lie."""
         return np.inf
 
+    def completed(self, model: str) -> Self:
+        """Every prior that a model has, with the defaults for those that are not set."""
+        has = names_for(model)
+        if foreign := [name for name in self.given if name not in has]:
+            raise InputError(
+                f"Priors({foreign[0]}=) does not apply to the {model}, which takes "
+                f"{', '.join(f'{name}=' for name in has)}. Leave it out, or change the model."
+            )
+        settled = {_IN_PLACE_OF.get(name, name) for name in self.given}
+        return replace(self, **{n: x for n, x in DEFAULTS.items() if n in has and n not in settled})
+
     def statements(self) -> dict[str, str]:
-        """Each prior as the right-hand side of a Stan `~` statement."""
-        families = {"a": "lognormal", "b": "normal", "c": "beta", "d": "normal"}
-        pairs = {name: getattr(self, name) for name in families}
+        """The right-hand side of a Stan `~` statement, for each variable whose prior is set."""
         return {
-            name: f"{families[name]}({pair[0]:.12g}, {pair[1]:.12g})"
-            for name, pair in pairs.items()
-            if isinstance(pair, tuple)
-        } | {"L": f"lkj_corr_cholesky({self.lkj:.12g})"}
+            variable: f"{family}({', '.join(f'{x:.12g}' for x in np.ravel(value))})"
+            for name, (variable, family) in _STAN.items()
+            if (value := getattr(self, name)) is not None and (name != "c" or np.ndim(value))
+        }
 
     def describe(self, model: str) -> str:
         """The priors that a model uses, in one line."""
-        stated, several = self.statements(), model.startswith("m")
-        parts = [
-            "theta ~ normal(0, 1)",
-            *(f"{n} ~ {stated[n]}" for n in ("ad" if several else "ab")),
-        ]
-        if model.endswith("3pl"):
-            parts.append(f"c ~ {stated['c']}" if "c" in stated else f"c = {self.c:g}")
-        if several:
-            parts.append(f"correlations ~ LKJ({self.lkj:g})")
+        whole = self.completed(model)
+        stated = whole.statements()
+        parts = ["theta ~ normal(0, 1)", *(f"{n} ~ {stated[n]}" for n in "abdc" if n in stated)]
+        if isinstance(whole.c, float):
+            parts.append(f"c = {whole.c:g}")
+        if whole.lkj:
+            parts.append(f"correlations ~ LKJ({whole.lkj:g})")
         return "; ".join(parts)
+
+
+_STAN = {
+    "a": ("a", "lognormal"),
+    "a_gamma": ("a", "gamma"),
+    "b": ("b", "normal"),
+    "c": ("c", "beta"),
+    "d": ("d", "normal"),
+    "lkj": ("L", "lkj_corr_cholesky"),
+}
+
+
+def names_for(model: str) -> list[str]:
+    """The arguments of `Priors` that apply to a model."""
+    guessing = ["c"] if model.endswith("3pl") else []
+    return ["a", "a_gamma", "d", "lkj" if model.startswith("m") else "b", *guessing]
+
+
+def _checked(name: str, value: Any) -> Pair | float:
+    """One prior's numbers as plain floats."""
+    numbers = list(value) if isinstance(value, tuple | list | np.ndarray) else [value]
+    if not all(isinstance(x, Real) and np.isfinite(float(x)) for x in numbers):
+        numbers = []
+    match name, [float(x) for x in numbers]:
+        case "lkj", [shape] if shape > 0:
+            return shape
+        case "c", [fixed] if 0 <= fixed < 1:
+            return fixed
+        case "c" | "a_gamma", [first, second] if min(first, second) > 0:
+            return first, second
+        case "a" | "b" | "d", [mean, sd] if sd > 0:
+            return mean, sd
+    needed = {
+        "lkj": "a positive number",
+        "c": "two positive shapes, or one number that is at least 0 and below 1",
+        "a_gamma": "a positive shape and a positive rate",
+    }.get(name, "a mean and a positive SD")
+    raise InputError(f"Priors({name}={value!r}) must be {needed}.")
 
 
 @dataclass(frozen=True)
 class PaperPriors(Priors):
     """Liu and Cai's bounds and hierarchy, which `priors="paper"` selects."""
 
-    a: tuple[float, float] = (0, 0.5)
-    c: tuple[float, float] | float = (2, 5)
+    a: Pair | None = (0, 0.5)
+    c: Pair | float | None = (2, 5)
+    d: Pair | None = (0, 2)
 
     @property
     def bound(self) -> float:
         return PAPER_BOUND
+
+    def completed(self, model: str) -> Self:
+        return self
 
     def describe(self, model: str) -> str:
         slopes = {"1pl": "a = 1", "2pl": "a ~ lognormal(0, s_a) in [0, 3], s_a ~ half-Cauchy(0, 5)"}

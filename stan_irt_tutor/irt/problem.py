@@ -12,7 +12,10 @@ from ..data.responses import Responses
 from ..data.screening import item_rest
 from ..data.simulation import MODELS
 from ..errors import InputError, listed, one_of
+from .modes import as_slopes
 from .priors import PaperPriors, Priors, as_priors
+
+SIGNED_SLOPES = (0, 1.5)  # the mean and SD of their normal prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +24,12 @@ class Problem:
     model: str
     priors: Priors
     q: pd.DataFrame | None
+    signed: bool = False  # slopes may be negative, under SIGNED_SLOPES
 
     @classmethod
     def checked(cls, data: Any, model: str, priors: Priors | str | None, q: Any) -> "Problem":
         model, chosen = one_of("model", model, MODELS), as_priors(priors)
+        chosen = chosen.completed(model)
         responses = as_responses(data, scores="binary")
         answered = responses.table.notna()
         people, items = answered.any(axis=1).sum(), answered.any().sum()
@@ -67,22 +72,26 @@ class Problem:
     def fast_priors(self) -> dict[str, Any]:
         """The data through which both fast programs learn the priors."""
         priors, free = self.priors, self.estimates_guessing
+        slopes = [SIGNED_SLOPES if self.signed else None, priors.a_gamma, priors.a]
+        family = next(k for k, pair in enumerate(slopes) if pair)
         return {
             "C": self.data.table.shape[1] * free,
             "c_fixed": self.fixed_guessing,
             "c_prior": priors.c if free else (1, 1),
             "paper": int(self.paper),
-            **{f"{name}_prior": getattr(priors, name) for name in "abd"},
-            "lkj": priors.lkj,
+            "a_family": family,
+            "a_prior": slopes[family],
+            "on_b": int(priors.b is not None),
+            "d_prior": priors.b or priors.d,
+            "lkj": priors.lkj or 1,
         }
 
 
 def rough_items(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Starting values: each item's signed slope, and the log odds of a right answer."""
     right = ((table.sum() + 0.5) / (table.count() + 1)).to_numpy()
-    loading = (1.4 * item_rest(table).fillna(0.3)).clip(-0.85, 0.85).to_numpy()
-    loading = loading.round(6)  # its last digits depend on the table's layout in memory
-    return loading / np.sqrt(1 - loading**2), np.log(right / (1 - right))
+    loadings = 1.4 * item_rest(table).fillna(0.3).to_numpy()
+    return as_slopes(loadings), np.log(right / (1 - right))
 
 
 def check_identified(q: pd.DataFrame, correlated: bool) -> None:

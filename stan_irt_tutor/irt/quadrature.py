@@ -46,14 +46,12 @@ class Patterns:
     def marginal(self, items: ItemDraws, grid: Grid) -> np.ndarray:
         """The log-likelihood with ability integrated out, draws by patterns."""
         result = np.empty((len(items), len(self.count)))
-        # Half an item's worth for each answer keeps a long test from underflowing.
-        lift = 0.5 * self.group.sum(axis=1)
         for draw in range(len(items)):
-            table = self.table(items, draw, grid.nodes)
-            table[-len(lift) :] += lift[:, None]
-            joint = self.design @ table
-            result[draw] = np.vecdot(np.exp(joint, out=joint), grid.weights)
-        return np.log(result) - self.design[:, -len(lift) :] @ lift
+            joint = self.design @ self.table(items, draw, grid.nodes)
+            highest = joint.max(axis=1)  # taken out, so that a long test cannot underflow
+            joint -= highest[:, None]
+            result[draw] = highest + np.log(np.vecdot(np.exp(joint, out=joint), grid.weights))
+        return result
 
     def error(self, items: ItemDraws, grid: Grid, exact: np.ndarray) -> float:
         """How much the grid's error in the total log-likelihood varies between draws.

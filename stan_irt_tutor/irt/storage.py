@@ -3,22 +3,22 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.responses import Responses
+from ..data.responses import Reading, Responses
 from ..errors import InputError
 from ..files import PathLike, checked_suffix
 from . import netcdf
-from .priors import PaperPriors, Priors
+from .priors import PaperPriors, Priors, names_for
 from .problem import Problem
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
-FORMAT = 1
+FORMAT = 2
 _MARK = "stan_irt_tutor_format"
 _ATTRIBUTES = ("model", "engine", "seed", "warmup", "adapt_delta", "thin", "versions")
 
@@ -29,11 +29,12 @@ def write(path: PathLike, problem: Problem, idata: "DataTree", theta: np.ndarray
     checked_suffix(path, "A saved fit is a netCDF file", netcdf.SUFFIXES)
     data, tree = problem.data, idata.copy()
     description = {
-        "priors": "paper" if problem.paper else asdict(problem.priors),
+        "priors": "paper" if problem.paper else problem.priors.given,
         "persons": data.table.index.tolist(),
         "name": data.name,
         "notes": data.notes,
         "set_aside": data.set_aside,
+        "reading": asdict(data.reading),
         "q": None if problem.q is None else problem.q.to_dict("split"),
         "data_q": None if data.q is None else data.q.to_dict("split"),
     }
@@ -55,7 +56,7 @@ def read(path: PathLike) -> tuple[Problem, "DataTree", np.ndarray | None]:
     try:
         if version <= FORMAT:
             _check_contents(tree)
-            return _unpacked(tree)
+            return _unpacked(tree, version)
     except KeyError, ValueError, TypeError, AttributeError:
         raise netcdf.damaged(path) from None
     raise InputError(
@@ -84,8 +85,20 @@ def _check_contents(tree: "DataTree") -> None:
         raise ValueError("The parts of the fit disagree.")
 
 
-def _unpacked(tree: "DataTree") -> tuple[Problem, "DataTree", np.ndarray | None]:
+def _from_format_1(about: dict[str, Any], model: str) -> dict[str, Any]:
+    """Format 1 lists priors that its model did not use, and tells of a key only in its notes."""
+    priors = about["priors"]
+    if priors != "paper":
+        unused = {"d"} if "b" in names_for(model) else set()
+        priors = {n: x for n, x in priors.items() if n in set(names_for(model)) - unused}
+    keyed = "Scored against the key." in about["notes"]
+    return about | {"priors": priors, "reading": {"keyed": keyed}}
+
+
+def _unpacked(tree: "DataTree", version: int) -> tuple[Problem, "DataTree", np.ndarray | None]:
     about = json.loads(tree.attrs.pop("description"))
+    if version == 1:
+        about = _from_format_1(about, tree.attrs["model"])
     y, items = tree["responses"]["y"].to_numpy(), tree["posterior"]["item"].to_numpy().tolist()
     q, data_q = (about[key] and pd.DataFrame(**about[key]) for key in ("q", "data_q"))
     data = Responses(
@@ -95,6 +108,7 @@ def _unpacked(tree: "DataTree") -> tuple[Problem, "DataTree", np.ndarray | None]
         data_q,
         tree["truth"].to_dataset() if "truth" in tree.children else None,
         tuple(about["set_aside"]),
+        Reading(**about["reading"]),
     )
     priors = PaperPriors() if about["priors"] == "paper" else Priors(**about["priors"])
     theta = tree["abilities"]["theta"].to_numpy() if "abilities" in tree.children else None

@@ -8,23 +8,21 @@ from ..data.responses import Responses
 from ..data.screening import leading_signs
 from ..engine.program import Values, library
 from ..engine.shortcut import shortcut
+from ..irt import modes
 from ..irt.draws import ItemDraws
-from ..irt.integrated import signed_slopes
+from ..irt.integrated import one_dimension
 from ..irt.precision import Components, number_right
+from ..irt.priors import Priors
+from ..irt.problem import Problem
 from .route import DIGITS, Route
 
 if TYPE_CHECKING:
     from xarray import DataTree
 
 
-def _oriented(loadings: np.ndarray) -> np.ndarray:
-    """A draw and its mirror image fit equally well. Keep the one whose loadings sum above 0."""
-    return loadings * np.where(loadings.sum(axis=-1, keepdims=True) < 0, -1, 1)
-
-
 def latent_reliability(a: np.ndarray) -> np.ndarray:
     """Of the unseen continuous total behind right-wrong items with these slopes (last axis)."""
-    loading = a / np.hypot(1, a)
+    loading = modes.as_loadings(a)
     true = loading.sum(axis=-1) ** 2
     return true / (true + (1 - loading**2).sum(axis=-1))
 
@@ -59,17 +57,25 @@ class Continuous(Route):
         self.program = library("fast", "congeneric")
         self.stan_data = compressed((table.to_numpy() - self.centre) / self.sd)
         signs = leading_signs(table).to_numpy()
-        start = {"location": 0 * signs, "loading": 0.6 * signs, "error": 0.8 * abs(signs)}
-        found = shortcut(self.program, self.stan_data, start, chains, seed)
-        self.settings = found.settings
+        guesses = [0.6 * signs, *(x.clip(-0.85, 0.85) for x in modes.group_loadings(table, True))]
+        starts = [
+            {"location": 0 * x, "loading": x, "error": np.sqrt(1 - x**2)}
+            for x in np.round(guesses, DIGITS)
+        ]
+        found = shortcut(self.program, self.stan_data, starts, chains, seed)
+        self.settings, self.items = found.settings, table.columns
+        self.modes = [(mass, mode["loading"]) for mass, mode in found.modes]
 
     def sample(self, **settings: Any) -> "DataTree":
-        return self.program.sample(self.stan_data, **settings)
+        tree = self.program.sample(self.stan_data, **settings)
+        loadings = tree["posterior"]["loading"].to_numpy()
+        tree.attrs |= modes.recorded(modes.splits(self.items, self.modes, loadings))
+        return tree
 
     def quantities(self, raw: Values) -> tuple[Values, Components]:
-        loading, error = _oriented(self.sd * raw["loading"]), self.sd * raw["error"]
+        loading = self.sd * raw["loading"] * modes.mirror_signs(raw["loading"])
+        error, location = self.sd * raw["error"], self.centre + self.sd * raw["location"]
         shared = loading * loading.sum(axis=-1, keepdims=True)
-        location = self.centre + self.sd * raw["location"]
         own = {"location": location, "loading": loading, "error": error}
         return own, Components(loading**2, shared, error**2)
 
@@ -78,12 +84,13 @@ class Binary(Route):
     """The 2PL, with slopes of either sign."""
 
     def __init__(self, data: Responses, chains: int, seed: int) -> None:
-        self.sampler, self.settings = signed_slopes(data.table, chains, seed)
+        problem = Problem(data, "2pl", Priors().completed("2pl"), None, signed=True)
+        self.sampler, self.settings = one_dimension(problem, chains, seed)
 
     def sample(self, **settings: Any) -> "DataTree":
         return self.sampler(**settings)
 
     def quantities(self, raw: Values) -> tuple[Values, Components]:
-        a, d = _oriented(raw["a"]), raw["d"]
+        a, d = raw["a"] * modes.mirror_signs(modes.as_loadings(raw["a"])), raw["d"]
         own = {"rho_latent": latent_reliability(a), "a": a, "d": d}
         return own, number_right(ItemDraws.of(a, d))

@@ -12,10 +12,11 @@ from ..data.reading import as_responses
 from ..data.responses import Responses
 from ..engine.program import Values, new_seed
 from ..engine.rerunning import until_sound
-from ..engine.settings import checked_options
+from ..engine.settings import Settings, checked_options
 from ..engine.tree import as_dataset
 from ..errors import InputError, listed, one_of
 from ..irt.fit import IRTFit
+from ..irt.fitting import with_signed_slopes
 from ..irt.precision import Components, number_right
 from . import congeneric, parallel
 from .result import Reliability
@@ -37,7 +38,7 @@ def fit_reliability(
     widths: Mapping[str, float] | None = None,
     engine: str | None = None,
     program: str = "fast",
-    chains: int = 4,
+    chains: int | None = None,
     draws: int | None = None,
     seed: int | None = None,
     **settings: Any,
@@ -48,7 +49,9 @@ def fit_reliability(
     ----------
     data
         Responses, a DataFrame, an array or a file, with right-wrong or continuous scores. Ratings
-        count as continuous. Or the result of `fit_irt`, which is used with no new sampling.
+        count as continuous. Or the result of `fit_irt`. Its draws are used if every item clearly
+        goes with the rest. Otherwise its model is fitted again with slopes of either sign, because
+        positive slopes overstate what weak and reversed items add.
     model
         "congeneric", the default, gives each item its own location, loading and error. "parallel"
         is Okamoto's model 1 or 2, in which all items are alike.
@@ -70,16 +73,23 @@ def fit_reliability(
     >>> round(tutor.fit_reliability(verbal, seed=1).rho, 2)
     0.87
     """
-    started, seed = monotonic(), new_seed(seed)
+    started = monotonic()
     for name, value in {"cutoff": cutoff, "target": target}.items():
         if not (isinstance(value, Real) and 0 < value < 1):
             raise InputError(f"{name}={value!r} must be a reliability, between 0 and 1.")
     method = one_of("method", method, ("nuts", "metropolis"))
     program = one_of("program", program, ("fast", "textbook"))
     if isinstance(data, IRTFit):
-        if model or method != "nuts":
-            raise InputError("An IRT fit is already a model. To fit another, pass fit.data.")
-        return _of_fit(data, cutoff, target)
+        options = {"model": model, "widths": widths, "engine": engine, "chains": chains}
+        options |= {"method": None if method == "nuts" else method, "draws": draws}
+        options |= {"program": None if program == "fast" else program} | settings
+        _refuse(options, "an IRT fit, which is already sampled. To fit anew, pass fit.data")
+        return _of_fit(data, cutoff, target, seed if seed is None else new_seed(seed))
+    if method == "metropolis":
+        options = {name: settings.get(name) for name in ("adapt_delta", "max_depth")}
+        options |= {"engine": engine, "program": None if program == "fast" else program}
+        _refuse(options, 'method="metropolis", which runs in NumPy. Leave it out')
+    seed, chains = new_seed(seed), Settings.chains if chains is None else chains
     default = "parallel" if method == "metropolis" else "congeneric"
     model = one_of("model", model or default, ("congeneric", "parallel"))
     if model == "congeneric" and (method == "metropolis" or program == "textbook"):
@@ -102,6 +112,13 @@ def fit_reliability(
     result = until_sound(route.sample, finish, route.settings | settings | run, settings)
     result.idata.attrs["seconds"] = monotonic() - started
     return result
+
+
+def _refuse(options: Mapping[str, Any], where: str) -> None:
+    """Raise if any of these options was given."""
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{name}= does not apply to {where}.")
 
 
 def _route(
@@ -129,13 +146,14 @@ def _fill(tree: "DataTree", data: Responses, own: Values, components: Components
     tree["posterior"] = as_dataset({"rho": rho} | own | {"sem": sem}, coords, dims)
 
 
-def _of_fit(fit: IRTFit, cutoff: float, target: float) -> Reliability:
-    tree, components = fit.idata.copy(), number_right(fit.item_draws)
+def _of_fit(fit: IRTFit, cutoff: float, target: float, seed: int | None) -> Reliability:
+    source = fit.for_reliability if seed is None else with_signed_slopes(fit, seed)
+    tree, components = source.idata.copy(), number_right(source.item_draws)
     own = {}
     if fit.model in ("1pl", "2pl"):
         own["rho_latent"] = congeneric.latent_reliability(tree["posterior"]["a"].to_numpy())
     _fill(tree, fit.data, own, components)
-    return Reliability(fit.data, fit.model, "nuts", tree, components, cutoff, target, fit)
+    return Reliability(fit.data, fit.model, "nuts", tree, components, cutoff, target, fit, source)
 
 
 def _check_enough(table: pd.DataFrame, model: str, binary: bool) -> None:

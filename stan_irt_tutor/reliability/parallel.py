@@ -124,7 +124,7 @@ class Fast(Parallel):
         cut = -ndtri(np.nanmean(table)) if self.binary else 0
         start = {"cut": cut, "s_E": 1.5} if self.binary else {"mu": 0, "s_T": 0.6, "s_E": 0.8}
         arrays = {name: np.array(value, float) for name, value in start.items()}
-        self.settings = shortcut(self.program, self.stan_data, arrays, chains, seed).settings
+        self.settings = shortcut(self.program, self.stan_data, [arrays], chains, seed).settings
 
     def sample(self, **settings: Any) -> "DataTree":
         return self.program.sample(self.stan_data, keep=self.names, **settings)

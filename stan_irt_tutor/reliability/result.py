@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..data.responses import Responses
-from ..data.screening import warning_signs
 from ..display import Part, Shown, Table, as_html
 from ..engine.diagnostics import Diagnosis, diagnose
 from ..errors import InputError, one_of
 from ..irt.draws import ItemDraws
 from ..irt.fit import IRTFit
+from ..irt.modes import with_splits
 from ..irt.precision import Components
 from ..irt.tables import information_table
 from . import wording
@@ -52,6 +52,7 @@ class Reliability(Shown):
     cutoff: float
     target: float
     fit: IRTFit | None = None
+    source: IRTFit | None = None  # of the draws: `fit`, or its model with signed slopes
 
     def _draws(self, name: str) -> np.ndarray:
         return self.idata["posterior"][name].to_numpy().ravel()
@@ -156,13 +157,17 @@ class Reliability(Shown):
 
     def diagnose(self) -> Diagnosis:
         """Whether the chains can be trusted (`.ok`), and findings in plain words."""
-        if self.fit:
+        if self.fit and self.source is self.fit:
             return self.fit.diagnose()
-        chains = diagnose(
-            self.idata, [str(n) for n in self.idata["posterior"].data_vars if n != "sem"]
+        names = [str(name) for name in self.idata["posterior"].data_vars if name != "sem"]
+        chains = with_splits(diagnose(self.idata, names), self.idata.attrs)
+        if self.fit:  # its abilities and information are shown too, so its chains count
+            own = self.fit.diagnose()
+            problems = (*(f"In the IRT fit: {text}" for text in own.problems), *chains.problems)
+            return replace(chains, problems=problems, notes=own.notes)
+        return replace(
+            chains, notes=(*chains.notes, *self.data.findings(), *wording.cautions(self))
         )
-        notes = (*chains.notes, *warning_signs(self.data.table), *wording.cautions(self))
-        return replace(chains, notes=notes)
 
     def plot(self, kind: str = "posterior") -> "Figure":
         """Draw the "posterior" of each coefficient, or reliability along the "scale"."""

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..irt.priors import DEFAULTS
+from ..irt.problem import SIGNED_SLOPES
 from .metropolis import BOUND
 
 if TYPE_CHECKING:
@@ -14,7 +16,7 @@ _MODELS = {
     "error, so rho is McDonald's omega. Priors, for standardised items: location ~ normal(0, 2); "
     "loading ~ normal(0, 1); error SD ~ gamma(2, 1).",
     ("congeneric", True): "The congeneric model is a 2PL whose slopes may have either sign. "
-    "Priors, on the 1.7 scale: a ~ normal(0, 1.5); d ~ normal(0, 2).",
+    f"Priors, on the 1.7 scale: a ~ normal{SIGNED_SLOPES}; d ~ normal{DEFAULTS['d']}.",
     ("parallel", False): "The parallel model (Okamoto's model 1) takes all items to be alike. Its "
     "priors are uniform, out to 10 SDs of the scores.",
     ("parallel", True): "The parallel model (Okamoto's model 2) takes all items to be alike. Its "
@@ -54,11 +56,18 @@ def account(result: "Reliability") -> list[str]:
         meaning += " It describes a complete test, and assumes that answers are missing at random."
     if not result.data.is_binary and (table.fillna(0) % 1 == 0).all(axis=None):
         meaning += " Ratings and whole-number marks are treated as continuous."
-    model = (
-        f"It comes from the {fit.model.upper()}, with priors {fit.priors.describe(fit.model)}."
-        if fit
-        else _MODELS[result.model, result.data.is_binary]
-    )
+    if fit is None:
+        model = _MODELS[result.model, result.data.is_binary]
+    elif result.source is fit:
+        model = (
+            f"It comes from the {fit.model.upper()}, with priors {fit.priors.describe(fit.model)}."
+        )
+    else:
+        model = (
+            "Not every item clearly goes with the rest, and positive slopes would overstate what "
+            f"such items add. So it comes from the {fit.model.upper()} fitted again, with slopes "
+            f"of either sign: a ~ normal{SIGNED_SLOPES}."
+        )
     sampler = (
         "by Metropolis-within-Gibbs in NumPy"
         if result.method == "metropolis"

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 
 from ..curves import SCALE, information, probability, with_guessing
 from ..irt.prior_predictive import PriorPredictive
-from ..irt.priors import Priors
+from ..irt.priors import DEFAULTS, Priors
 from ..plots.style import ABILITY, BLUE, GREY, INK, ORANGE
 from .canvas import Canvas
 from .explorer import Explorer, slider
@@ -60,10 +60,13 @@ def priors() -> Explorer:
     right.set(xlabel="number right", ylabel="share of people", xlim=(0, tests.items), ylim=(0, 0.4))
     right.set_xticks(range(0, tests.items + 1, 5))
     right.set_title(f"{tests.tests} tests from the prior", fontsize=10)
-    theta, scores, default = THETA[::2], np.arange(tests.items + 1), Priors()
+    theta, scores = THETA[::2], np.arange(tests.items + 1)
+    shape, rate = DEFAULTS["a_gamma"]
 
-    def draw(a_sd: float, b_sd: float, c_right: float, c_wrong: float) -> str:
-        chosen = Priors(a=(default.a[0], a_sd), b=(0, b_sd), c=(c_right, c_wrong))
+    def draw(a_mean: float, d_sd: float, c_right: float, c_wrong: float) -> str:
+        chosen = Priors(
+            a_gamma=(shape, round(shape / a_mean, 2)), d=(0, d_sd), c=(c_right, c_wrong)
+        )
         a, b, c = tests.parameters(chosen)
         curves = probability(theta, a[0, :, None], b[0, :, None], c[0, :, None])
         with canvas.frame():
@@ -77,8 +80,8 @@ def priors() -> Explorer:
         )
 
     controls = {
-        "a_sd": slider("SD of log a", default.a[1], 0.1, 3, 0.1),
-        "b_sd": slider("SD of b", default.b[1], 0.5, 10, 0.5),
+        "a_mean": slider("mean of a", shape / rate, 0.25, 8, 0.25),
+        "d_sd": slider("SD of d", DEFAULTS["d"][1], 0.5, 10, 0.5),
         "c_right": slider("c: first shape", 2, 1, 10, 1),
         "c_wrong": slider("c: second shape", 10, 1, 40, 1),
     }
