@@ -168,6 +168,8 @@ def _minus_one(table: pd.DataFrame) -> np.ndarray:
     low_scorers = np.nansum(others + LOW_SCORERS) < 0
     is_tail = cells.sum() <= zeros < THIN_TAIL * table.count().sum() and low_scorers
     is_short = len(points) <= LOPSIDED_TOP  # perhaps the upper part of a -3 to 3 scale
+    if is_short and low_scorers and zeros:
+        return np.zeros(scores.shape, dtype=np.int8)
     could_be_meant = is_tail or (is_short and (low_scorers or cells.sum() < SPIKE))
     return cells * np.int8(Verdict.ODD if could_be_meant else Verdict.IMPOSSIBLE)
 
