@@ -1,22 +1,32 @@
-"""Decide, without sampling, whether two Stan programs define the same posterior."""
+"""Decide whether two Stan programs define the same posterior."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..engine.explain import StanError
-from ..engine.program import OUTPUT_BLOCKS, Data, Program, Values
+from ..engine.program import OUTPUT_BLOCKS, Data, Program
 from ..engine.source import NAME, Declaration
 from ..errors import InputError
-from .probing import Space, probes, without_rescaling
+from .comparing import Comparison, compare
+from .density import Density
+from .locating import DRAWS_EACH, WALKERS, locate
+from .outputs import Outputs
+from .probing import without_rescaling
+from .recentring import Recentring, recentring
+from .tails import NEGLIGIBLE, Probes, around
 
-ABSOLUTE, RELATIVE = 1e-6, 1e-11  # how far two log densities may be from differing by a constant
-NEGLIGIBLE = 18.0  # further below the first point than this, rounding tells right programs apart
+MOST_NUMBERS = 500  # in the parameters; time and memory grow with the square of this
+_FEW = 4  # points, for a test that does not need the whole posterior
+_MAPPING = 1e-5  # rounding in a log density from a change of variables that is found numerically
+_PLAINLY = 0.1  # a difference in log density that no rounding explains
+_TRIED_WITH_OTHER_DATA = 32  # points, to tell the prior from the likelihood
 
 type Stan = str | Path | Program
 
@@ -29,7 +39,7 @@ class Verdict:
     ----------
     status
         "right", "wrong", "error" if the answer does not run, or "renamed" if its parameters are
-        not the reference's, so that the two cannot be compared.
+        renamed or reparameterised, so that the two posteriors cannot be compared.
     message
         Where the difference lies.
     """
@@ -54,7 +64,7 @@ class Verdict:
 def check_stan(
     answer: Stan,
     reference: Stan,
-    data: Data | None = None,
+    data: Data | Sequence[Data] | None = None,
     *,
     values: Sequence[str] = (),
     timeout: float = 10,
@@ -62,8 +72,8 @@ def check_stan(
     """Check that two programs define the same posterior, however each is written.
 
     Their parameters must have the same bounds, and their log densities must differ by a constant,
-    to within 1e-6, at points spread over the support. Generated quantities that both have must
-    agree too, unless they are random.
+    to within 1e-6, wherever either posterior lies and far into each element's tails. Generated
+    quantities that both have must agree too, unless they are random.
 
     Parameters
     ----------
@@ -71,7 +81,8 @@ def check_stan(
         Stan text, a `Program` or a `Path`. A fault in the answer gives a verdict, and a fault in
         the reference raises.
     data
-        The data for both. A few people and items are enough.
+        The data for both. A few people and items are enough. Give a list of data sets whose
+        sizes differ to catch a size that is typed as a number, or swapped with another.
     values
         Transformed parameters or generated quantities that the answer must have, and get right.
     timeout
@@ -105,44 +116,109 @@ def _type(declared: Declaration) -> str:
 class Reference:
     """A program that answers are judged against. It keeps what it has worked out."""
 
-    def __init__(self, stan: Stan, data: Data, values: Sequence[str] = (), timeout: float = 10):
-        self.program, self.data, self.timeout = _program(stan), data, timeout
-        self.required = [values] if isinstance(values, str) else list(values)
-        self.space = Space(self.program, data, timeout)
-        self.outline, self.probes = self.space.outline(), probes(self.space)
-        self.density = self._density(self.program, data)
-        near = ~self.probes.far
-        if np.isfinite(self.density[near]).sum() < 0.2 * near.sum():
-            raise InputError("The reference rejects most points. Declare its parameters' bounds.")
-        self.anchor = int(np.isfinite(self.density).argmax())
-        self.usable = near | (self.density > self.density[self.anchor] - NEGLIGIBLE)
-        if unknown := [name for name in self.required if name not in self._fixed_values]:
+    def __init__(
+        self,
+        stan: Stan,
+        data: Data | Sequence[Data],
+        values: Sequence[str] = (),
+        timeout: float = 10,
+    ) -> None:
+        program, required = _program(stan), [values] if isinstance(values, str) else list(values)
+        given: Sequence[Any] = (
+            data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+        )
+        self.cases = [_Case(Density(program, one, timeout), required) for one in given or [{}]]
+
+    def judge(self, answer: Stan) -> Verdict:
+        first, *others = self.cases
+        found = first.judge(answer)
+        for case in others if found.status in ("right", "renamed") else ():
+            if (later := case.judge(answer)).status in ("wrong", "error"):
+                message = (
+                    f"Your program suits one data set, but not another{case.sizes}. Look for a "
+                    f"size that is typed as a number, or swapped with another. {later.message}"
+                )
+                return replace(later, message=message)
+        return found
+
+    def confuses(self, answer: Stan, mistake: Stan) -> bool:
+        """True if the answer means the same as a known mistake, on the first data set."""
+        case = self.cases[0]
+        try:
+            wrong, yours = case.read(mistake), case.read(answer)
+            if case.tells_apart(wrong, yours):  # which saves locating most mistakes' posteriors
+                return False
+            return _Case(wrong, case.required).judge(answer).passed
+        except StanError:
+            return False
+
+
+class _Case:
+    """The reference with one data set. A fault in it raises here, and not while judging."""
+
+    def __init__(self, density: Density, required: list[str]) -> None:
+        self.density, self.space, self.required = density, density.space, required
+        self.source = density.program.parsed
+        if self.space.size > MOST_NUMBERS:
+            raise InputError(
+                f"These data give the parameters {self.space.size:,} elements, and check_stan "
+                f"probes at most {MOST_NUMBERS}. A few people and items are enough, as from "
+                "`responses.select(persons=10).stan_data()`."
+            )
+        self.bulk = locate(density)
+        self.probes = around(density, self.bulk)
+        self.heights = density(self.probes.points)
+        if unknown := [name for name in required if name not in self.outputs.fixed]:
             raise InputError(
                 f"values names {_named(unknown)}: the reference has no such fixed value."
             )
 
-    def judge(self, answer: Stan) -> Verdict:
+    @cached_property
+    def outputs(self) -> Outputs:
+        return Outputs(self.density, self.bulk, self.probes, self.heights)
+
+    @property
+    def sizes(self) -> str:
+        declared = self.source.declared("data").values()
+        counts = [d.name for d in declared if d.kind == "int" and not d.sizes]
+        listed = ", ".join(f"{name} = {self.density.data[name]}" for name in counts)
+        return f" with {listed}" if listed else ""
+
+    def read(self, stan: Stan) -> Density:
+        return Density(_program(stan), self.density.data, self.density.timeout)
+
+    def tells_apart(self, one: Density, other: Density) -> bool:
+        """True if two programs plainly differ over the bulk of the reference's posterior."""
+        if one.space.shapes != other.space.shapes:
+            return True
+        if not one.space.matches(self.space) or not other.space.matches(self.space):
+            return False
+        ours, theirs = (x.ordered_like(self.density)(self.bulk.draws) for x in (one, other))
+        both = np.isfinite(ours) & np.isfinite(theirs)
+        return bool(both.any() and np.ptp(ours[both] - theirs[both]) > _PLAINLY)
+
+    def judge(self, stan: Stan) -> Verdict:
         try:
-            program = _program(answer)
-            return (
-                self._other_parameters(program)
-                or self._other_density(program)
-                or self._other_values(program)
-                or [Verdict("right", "Your program defines the same posterior as the reference.")]
-            )[0]
+            answer = self.read(stan)
+            for differ in (self._other_names, self._other_sizes):
+                if (found := differ(answer)) is not None:
+                    return found
+            return self._judge_posterior(answer.ordered_like(self.density))
         except StanError as error:
             return Verdict("error", f"Your program does not run: {error}")
 
-    def _density(self, program: Program, data: Data) -> np.ndarray:
-        found = program.evaluate(data, self.probes.points, timeout=self.timeout)
-        return np.nan_to_num([one.log_density for one in found], nan=-np.inf, neginf=-np.inf)
+    def _judge_posterior(self, answer: Density) -> Verdict:
+        if fault := self._other_bounds(answer) or self._other_density(answer):
+            recentred = self._recentred(answer)
+            return Verdict("wrong", fault) if recentred is None else recentred
+        if fault := self._other_values(answer):
+            return Verdict("wrong", f"The posterior is right, but {fault}.")
+        return Verdict("right", "Your program defines the same posterior as the reference.")
 
-    def _other_parameters(self, program: Program) -> list[Verdict]:
-        space = Space(program, self.data, self.timeout)
-        outline = space.outline()
-        lacking = [name for name in self.outline if name not in outline]
-        extra = [name for name in outline if name not in self.outline]
-        derived = [name for name in lacking if name in program.parsed.declared(*OUTPUT_BLOCKS)]
+    def _other_names(self, answer: Density) -> Verdict | None:
+        lacking = [name for name in self.space.declared if name not in answer.space.declared]
+        extra = [name for name in answer.space.declared if name not in self.space.declared]
+        derived = set(lacking) & set(answer.program.parsed.declared(*OUTPUT_BLOCKS))
         if lacking and extra:
             how = "reparameterised" if derived else "renamed or reparameterised"
             message = (
@@ -150,124 +226,130 @@ class Reference:
                 f"{_named(extra)} where the reference samples {_named(lacking)}. Use the "
                 "reference's parameters, and the two can be compared."
             )
-            return [Verdict("renamed", message)]
+            return Verdict("renamed", message)
         if lacking or extra:
             has = f"no parameter {_named(lacking)}" if lacking else f"the extra {_named(extra)}"
-            return [Verdict("wrong", f"Your `parameters` block has {has}.")]
-        found = []
-        for name, ours in self.outline.items():
-            theirs, yours, wanted = outline[name], space.declared[name], self.space.declared[name]
-            if theirs.shape != ours.shape:
-                sizes = (
-                    f"`{name}` has size {theirs.shape[1:]}, and {ours.shape[1:]} in the reference."
-                )
-                if theirs.size == ours.size:
-                    found.append(
-                        Verdict(
-                            "renamed", f"Your program may be right, but {sizes} Lay it out alike."
-                        )
-                    )
-                else:
-                    found.append(Verdict("wrong", f"Your {sizes}"))
-            elif not np.allclose(theirs, ours, rtol=1e-10, atol=1e-12):
-                message = (
-                    f"The bounds of `{name}` differ. You declare `{_type(yours)}`, and the "
-                    f"reference declares `{_type(wanted)}`."
-                )
-                found.append(Verdict("wrong", message))
-        return found
+            return Verdict("wrong", f"Your `parameters` block has {has}.")
+        return None
 
-    def _gaps(self, theirs: np.ndarray, ours: np.ndarray) -> np.ndarray:
-        """At each point, how far the difference in log density is from that at the anchor."""
-        with np.errstate(invalid="ignore"):
-            gaps = (theirs - theirs[self.anchor]) - (ours - ours[self.anchor])
-        return np.where(self.usable & (np.isfinite(theirs) | np.isfinite(ours)), gaps, 0)
+    def _other_sizes(self, answer: Density) -> Verdict | None:
+        for name, ours in self.space.shapes.items():
+            if (theirs := answer.space.shapes[name]) != ours:
+                sizes = f"`{name}` has size {theirs}, and {ours} in the reference."
+                if np.prod(theirs) != np.prod(ours):
+                    return Verdict("wrong", f"Your {sizes}")
+                message = f"Your program may be right, but {sizes} Lay it out alike."
+                return Verdict("renamed", message)
+            if answer.space.places[name].size != self.space.places[name].size:
+                return Verdict("wrong", self._bounds_differ(answer, name))
+        return None
 
-    @cached_property
-    def _tolerance(self) -> np.ndarray:
-        size = np.where(np.isfinite(self.density), abs(self.density), 0)
-        return ABSOLUTE + RELATIVE * (size + size[self.anchor])
-
-    def _other_density(self, program: Program) -> list[Verdict]:
-        density = self._density(program, self.data)
-        gaps = self._gaps(density, self.density)
-        differs = ~(abs(gaps) <= self._tolerance)
-        if not differs.any():
-            return []
-        moved = dict.fromkeys(n for n, d in zip(self.probes.moved, differs, strict=True) if n and d)
-        where = _named(moved) if moved else "the parameters"
-        if not np.isfinite(gaps[differs]).any() or not np.isfinite(density[self.anchor]):
-            message = (
-                f"The two programs do not allow the same values of {where}. Look for a truncation, "
-                "a `reject`, a prior with a narrower range, or a probability that can leave 0 to 1."
+    def _other_bounds(self, answer: Density, rescaled: Container[str] = ()) -> str:
+        """Other bounds turn the same unconstrained numbers into other values."""
+        points = np.random.default_rng(0).uniform(-2, 2, (_FEW, self.space.size))
+        both = list(zip(self.density.parameters(points), answer.parameters(points), strict=True))
+        for name in (name for name in self.space.declared if name not in rescaled):
+            ours, theirs = np.array([(one[name], other[name]) for one, other in both]).swapaxes(
+                0, 1
             )
-        else:
-            message = f"The posterior differs from the reference's in {where}. "
-            message += self._part(program, gaps)
-        return [Verdict("wrong", message.strip())]
+            if not np.allclose(theirs, ours, rtol=1e-10, atol=1e-12 * abs(ours).max(initial=0)):
+                return self._bounds_differ(answer, name)
+        return ""
 
-    def _part(self, program: Program, gaps: np.ndarray) -> str:
+    def _bounds_differ(self, answer: Density, name: str) -> str:
+        return (
+            f"The bounds of `{name}` differ. You declare `{_type(answer.space.declared[name])}`, "
+            f"and the reference declares `{_type(self.space.declared[name])}`."
+        )
+
+    def _other_density(self, answer: Density) -> str:
+        stuck = answer.failure_to_start()
+        found = compare(self.density, answer, self.bulk, self.probes, self.heights)
+        if stuck and np.isinf(found.theirs).all():
+            raise stuck
+        if not found.differs.any():
+            return ""
+        if np.isfinite(found.theirs[0]) and np.isfinite(found.gaps[found.differs]).any():
+            where = _at_fault(found, found.differs)
+            part = self._part(answer, found)
+            return f"The posterior differs from the reference's in {where}. {part}".strip()
+        # If the answer rejects the base, the parameter at fault is the one that leads back in.
+        turns = found.differs if np.isfinite(found.theirs[0]) else np.isfinite(found.theirs)
+        return (
+            f"The two programs do not allow the same values of {_at_fault(found, turns)}. Look for "
+            "a truncation, a `reject`, a prior with a narrower range, or a probability that can "
+            "leave 0 to 1."
+        )
+
+    def _part(self, answer: Density, found: Comparison) -> str:
         """A difference that stays the same when the responses change is not in the likelihood."""
-        source = self.program.parsed
-        model = source[source.blocks["model"]] if "model" in source.blocks else ""
+        model = self.source[self.source.blocks["model"]] if "model" in self.source.blocks else ""
         variates = re.findall(rf"({NAME})\s*(?:\[[^~|;]*\])?\)?\s*(?:~|\|(?!\|))", model)
-        observed = [name for name in dict.fromkeys(variates) if name in source.declared("data")]
-        arrays = {name: np.asarray(self.data[name], float) for name in observed}
+        observed = [n for n in dict.fromkeys(variates) if n in self.source.declared("data")]
+        arrays = {name: np.asarray(self.density.data[name], float) for name in observed}
         changed = {
             name: x.min() + x.max() - x for name, x in arrays.items() if x.size and np.ptp(x)
         }
         if not changed:
             return ""
+        faults = np.flatnonzero(found.differs & np.isfinite(found.gaps))
+        tried = [0, *faults[:_TRIED_WITH_OTHER_DATA]]
+        data, points = {**self.density.data, **changed}, found.probes.points[tried]
         try:
-            other = {**self.data, **changed}
-            again = self._gaps(self._density(program, other), self._density(self.program, other))
+            ours, theirs = (
+                Density(one.program, data, one.timeout).ordered_like(self.density)(points)
+                for one in (self.density, answer)
+            )
         except StanError:
             return ""
-        both = np.isfinite(gaps) & np.isfinite(again) & ~self.probes.far
-        if (abs(gaps[both] - again[both]) <= 10 * self._tolerance[both]).all():
+        again = Comparison(Probes.of(points, ours[0]), ours, theirs, found.noise)
+        both = np.isfinite(ours) & np.isfinite(theirs)
+        if not both[0]:
+            return ""
+        shift, allowed = again.gaps - found.gaps[tried], again.tolerance + found.tolerance[tried]
+        if (abs(shift) <= 10 * allowed)[both & (again.fall <= NEGLIGIBLE)].all():
             return f"The difference does not depend on {_named(changed)}, so look at the priors."
         return f"The difference depends on {_named(changed)}, so look at the likelihood."
 
-    def _values(self, program: Program, seed: int) -> list[Values]:
-        points = [self.probes.points[k] for k in np.flatnonzero(np.isfinite(self.density))[:4]]
-        found = program.evaluate(self.data, points, seed=seed, timeout=self.timeout)
-        return [one.values for one in found]
-
-    @cached_property
-    def _fixed_values(self) -> dict[str, np.ndarray]:
-        """The reference's variables that two seeds agree on, at a few points."""
-        first, *others = (self._values(self.program, seed) for seed in (1, 2, 3))
-        return {
-            name: np.array([at[name] for at in first])
-            for name in first[0]
-            if all(
-                np.array_equal(x[name], y[name])
-                for o in others
-                for x, y in zip(first, o, strict=True)
-            )
-        }
-
-    def _other_values(self, program: Program) -> list[Verdict]:
-        declared = program.parsed.declared(*OUTPUT_BLOCKS)
+    def _other_values(self, answer: Density, change: Recentring | None = None) -> str:
+        declared = answer.program.parsed.declared(*OUTPUT_BLOCKS)
         if absent := [name for name in self.required if name not in declared]:
-            message = (
-                f"The posterior is right, but there is no {_named(absent)} in `transformed "
-                "parameters` or `generated quantities`."
-            )
-            return [Verdict("wrong", message)]
-        shared = [n for n in self.program.parsed.declared("generated quantities") if n in declared]
-        names = [name for name in [*self.required, *shared] if name in self._fixed_values]
-        values, found = self._values(program, 1) if names else [], []
-        for name in names:
-            theirs, ours = np.array([at.get(name, []) for at in values]), self._fixed_values[name]
-            if theirs.shape != ours.shape:
-                fault = f"has size {theirs.shape[1:]}, and should have {ours.shape[1:]}"
-            elif (off := ~np.isclose(theirs, ours, rtol=1e-7, atol=1e-9)).any():
-                at = tuple(np.argwhere(off)[0])
-                element = name + (str([int(k) + 1 for k in at[1:]]) if at[1:] else "")
-                fault = f"is not: at one point `{element}` is {theirs[at]:.5g}"
-                fault += f", and should be {ours[at]:.5g}"
-            else:
-                continue
-            found.append(Verdict("wrong", f"The posterior is right, but `{name}` {fault}."))
-        return found
+            blocks = "`transformed parameters` or `generated quantities`"
+            return f"there is no {_named(absent)} in {blocks}"
+        shared = [name for name in self.source.declared("generated quantities") if name in declared]
+        if not (names := [*self.required, *shared]):
+            return ""
+        points = self.outputs.points
+        return self.outputs.fault(answer, change(points)[0] if change else points, names)
+
+    def _recentred(self, answer: Density) -> Verdict | None:
+        """The verdict on the reference's own model with some parameters on another scale."""
+        few, probes = self.bulk.draws[:: DRAWS_EACH * WALKERS // _FEW], self.probes
+        try:
+            change = recentring(self.density, answer, few)
+            if change is None or self._other_bounds(answer, change.priors):
+                return None
+            for points in (few, np.vstack([self.bulk.draws, probes.points[probes.end]])):
+                moved, jacobian = change(points)
+                ours, theirs = self.density(points), answer(moved) + jacobian
+                if Comparison(Probes.of(points, ours[0]), ours, theirs, _MAPPING).differs.any():
+                    return None
+            if fault := self._other_values(answer, change):
+                return Verdict("wrong", f"The model is right, though reparameterised, but {fault}.")
+        except np.linalg.LinAlgError:
+            return None
+        names = _named(change.priors)
+        message = (
+            f"Your program is the reference's model, but reparameterised: it shifts or rescales "
+            f"{names}, as between a centred and a non-centred form, so the draws under that name "
+            "mean something else. Use the reference's form, and the two can be compared."
+        )
+        return Verdict("renamed", message)
+
+
+def _at_fault(found: Comparison, marked: np.ndarray) -> str:
+    """The parameters that give these points when moved alone, or else whose tails hold them."""
+    for among in (marked & found.probes.alone, marked):
+        if names := [name for name in dict.fromkeys(found.probes.name[among]) if name]:
+            return _named(names)
+    return "the parameters"

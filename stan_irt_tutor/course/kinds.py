@@ -190,6 +190,8 @@ type Edit = tuple[str, ...]
 class Stan(Exercise):
     """Write or repair a Stan program, which `check_stan` compares with `answer` on `data`.
 
+    `data` may be a list of data sets, and the answer must suit them all.
+
     An edit is a tuple (old, new, old, new, ...) of replacements in the answer. `mistakes` maps
     edits to messages, which any program with the same meaning gets. `starter` is the edit that
     gives a repair exercise's starting point. A starter with `___` in it needs none.
@@ -199,7 +201,7 @@ class Stan(Exercise):
     """
 
     answer: str
-    data: Data = field(default_factory=dict)
+    data: Data | Sequence[Data] = field(default_factory=dict)
     values: Sequence[str] = ()
     starter: Edit = ()
     mistakes: Mapping[Edit, str] = field(default_factory=dict)
@@ -231,7 +233,7 @@ class Stan(Exercise):
             fault = verdict.message if verdict.status == "error" else "Edit it, and run the cell."
             return Feedback("not attempted", f"This is the program as given. {fault}")
         for edit, text in self.mistakes.items() if verdict.status == "wrong" else ():
-            if Reference(self.edited(edit), self.data, self.values).judge(answer).passed:
+            if self._reference.confuses(answer, self.edited(edit)):
                 return Feedback("wrong", text)
         for pattern, text in (self.forbidden if verdict.passed else self.symptoms).items():
             if re.search(pattern, Source(str(answer)).code):

@@ -1,7 +1,7 @@
-"""Choose the points at which two Stan programs are compared."""
+"""The space in which a program is probed: its parameters, on Stan's unconstrained scale."""
 
 import re
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from ..engine.process import JobFailed, JobLost, call
 from ..engine.program import Data, Program, Values
 from ..engine.source import split
 
-SPREAD_POINTS = 24  # with every parameter moved at once
-EXCURSIONS = (-16, -6, -3.5, -2, 2, 3.5, 6, 16)  # of one element, on Stan's unconstrained scale
-_ELEMENTS = 4  # of each parameter that make excursions
+REACH = 1e12  # no unbounded parameter is probed further from zero
+LOG_REACH = 50.0  # nor a bounded one, whose unconstrained number is a logarithm: 1e-21 to 1e21
+_UNBOUNDED = ("real", "vector", "row_vector", "matrix", "sum_to_zero_vector", "sum_to_zero_matrix")
 
 
 def without_rescaling(program: Program) -> Program:
@@ -57,47 +57,40 @@ class Space:
         empty = dict.fromkeys(self.declared, np.empty(0))  # the engine omits those of size zero
         return [empty | values for values in found]
 
-    def outline(self) -> Values:
-        """Each parameter at three places. Other bounds, or another size, give other values."""
-        found = self.at(np.outer([-1.0, 0.5, 2.0], np.ones(self.size)))
-        return {name: np.array([values[name] for values in found]) for name in found[0]}
+    @cached_property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        somewhere = self.at(np.full((1, self.size), 0.5))[0]
+        return {name: somewhere[name].shape for name in self.declared}
 
+    @cached_property
+    def places(self) -> dict[str, np.ndarray]:
+        """Where each parameter's numbers lie in a point, row by row whatever its type."""
+        places, start = {}, 0
+        for name, shape in self.shapes.items():
+            kind = self.declared[name].kind
+            own = np.arange(start, start + (_freedom(kind, shape) if all(shape) else 0))
+            if kind == "matrix" and own.size:  # which Stan stores column by column
+                own = own.reshape(*shape[:-2], shape[-1], shape[-2]).swapaxes(-1, -2).ravel()
+            places[name], start = own, start + own.size
+        return places
 
-@dataclass(frozen=True)
-class Probes:
-    """Points in the reference's support. `moved` names what differs from the first point."""
+    def matches(self, other: "Space") -> bool:
+        """True if each parameter takes as many numbers here as there."""
+        counts = [{name: own.size for name, own in s.places.items()} for s in (self, other)]
+        return counts[0] == counts[1]
 
-    points: list[Values]
-    moved: list[str | None]  # None if every parameter does
-    far: np.ndarray  # True for an excursion
+    @cached_property
+    def names(self) -> np.ndarray:
+        """The parameter that each number of a point belongs to."""
+        return np.repeat(list(self.places), [own.size for own in self.places.values()] or 0)
 
-
-def probes(space: Space) -> Probes:
-    rng = np.random.default_rng(0)  # the same answer always gets the same verdict
-    base = rng.uniform(-0.5, 0.5, space.size)
-    free = [base, *rng.uniform(-1, 1, (SPREAD_POINTS, space.size))]
-    moved: list[str | None] = [None] * len(free)
-    far = [False] * len(free)
-    for name, places in _places(space, base).items():
-        for _ in range(3):
-            free.append(base.copy())
-            free[-1][places] = rng.uniform(-1, 1, len(places))
-        for place in {places[0], places[-1], *rng.choice(places, _ELEMENTS - 2)}:
-            for distance in EXCURSIONS:
-                free.append(base.copy())
-                free[-1][place] = distance
-        far += [False] * 3 + [True] * (len(free) - len(far) - 3)
-        moved += [name] * (len(free) - len(moved))
-    return Probes(space.at(np.array(free)), moved, np.array(far))
-
-
-def _places(space: Space, base: np.ndarray) -> dict[str, np.ndarray]:
-    """Where each parameter lies in the unconstrained vector, which is in declaration order."""
-    values, places, start = space.at(base[None])[0], {}, 0
-    for name, declared in space.declared.items():
-        if values[name].size and (count := _freedom(declared.kind, values[name].shape)):
-            places[name], start = np.arange(start, start + count), start + count
-    return places
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """How far from zero each number of a point may go."""
+        declared = (self.declared[name] for name in self.names)
+        return np.array(
+            [REACH if d.kind in _UNBOUNDED and not d.constraints else LOG_REACH for d in declared]
+        )
 
 
 def _freedom(kind: str, shape: tuple[int, ...]) -> int:

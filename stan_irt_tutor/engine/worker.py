@@ -103,6 +103,23 @@ def evaluate_embedded(
     return results
 
 
+def densities_embedded(source: str, data: str, points: np.ndarray) -> np.ndarray:
+    """For each unconstrained point, the log density and then its gradient. NaN if rejected."""
+    model, rows = _model(source, data), np.full((len(points), 1 + points.shape[1]), np.nan)
+    for row, point in zip(rows, points, strict=True):
+        with suppress(RuntimeError):
+            row[0], row[1:] = model.log_prob_grad(point)
+    return rows
+
+
+def variables_embedded(source: str, data: str, points: np.ndarray, seed: int) -> Values:
+    """Every variable at unconstrained points that the program allows, one row for each."""
+    still = {"warmup": 0, "adapt_engaged": False, "step_size": 1e-300, "max_depth": 1}
+    chains = {"chains": len(points), "inits": points if points.size else None, "parallel_chains": 1}
+    fit = _model(source, data).sample(samples=1, seed=seed, refresh=0, **chains, **still)
+    return {name: fit.draws(name)[:, 0] for name in fit.variables}
+
+
 def _averaged(
     model: Any, centre: np.ndarray, root: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -227,6 +244,26 @@ def evaluate_cmdstan(
         except RuntimeError:
             results.append((-np.inf, np.empty(0), {}))
     return results
+
+
+def densities_cmdstan(
+    executable: str, data: Values, points: np.ndarray, environment: dict[str, str]
+) -> np.ndarray:
+    """As `densities_embedded`. CmdStan stops at a rejected point, so we resume after it."""
+    write = _cmdstanpy(environment).write_stan_json
+    rows, done = np.full((len(points), 1 + points.shape[1]), np.nan), 0
+    command = [executable, "log_prob", "unconstrained_params=points.json", "data", "file=data.json"]
+    command += ["output", "file=rows.csv", "sig_figs=17"]
+    with tempfile.TemporaryDirectory() as folder:
+        write(os.path.join(folder, "data.json"), data)
+        while done < len(points):
+            write(os.path.join(folder, "points.json"), {"params_r": points[done : done + 100]})
+            run = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+            with open(os.path.join(folder, "rows.csv"), encoding="utf-8", errors="replace") as file:
+                for line in [line for line in file if not line.startswith("#")][1:]:
+                    rows[done], done = np.array(line.split(","), float), done + 1
+            done += run.returncode != 0
+    return rows
 
 
 def _thinned(file: str, warmup: int, thin: int) -> tuple[np.ndarray, int]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from stan_irt_tutor.engine.program import library
 from stan_irt_tutor.irt.problem import Problem
 from stan_irt_tutor.irt.textbook import textbook_data
 
+REFERENCES = Path(__file__).parent / "references"  # fixed text, for the edits below to find
 BINARY = tutor.simulate("2pl", 6, 6, missing=0.1, seed=3)
 Q = [[1, 0]] * 3 + [[0, 1]] * 2 + [[1, 1]]
 DATA = textbook_data(Problem.checked(BINARY, "m2pl", None, Q))
@@ -152,7 +155,8 @@ WRONG = {
 
 
 def verdict(name, *edit, **options):
-    reference = answer = library("textbook", name).source
+    own = REFERENCES / f"{name}.stan"
+    reference = answer = own.read_text() if own.exists() else library("textbook", name).source
     for old, new in zip(edit[::2], edit[1::2], strict=True):
         assert old in answer
         answer = answer.replace(old, new)

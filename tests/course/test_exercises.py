@@ -12,9 +12,16 @@ from support import FIXTURES, ROOT
 import stan_irt_tutor as tutor
 from stan_irt_tutor.course import Choice, Function, Number, Stan
 from stan_irt_tutor.course.lessons import originals
+from stan_irt_tutor.engine.source import Source, Span
 
 LESSONS = {file.stem: file for file in originals()}
 EVERY = [(lesson, name) for lesson in LESSONS for name in tutor.exercises(lesson)]
+STAN_WITH_DATA = [
+    (lesson, name)
+    for lesson in LESSONS
+    for name, exercise in tutor.exercises(lesson).items()
+    if isinstance(exercise, Stan) and exercise.data
+]
 
 
 def code_cells(lesson):
@@ -49,6 +56,38 @@ def test_mistakes_that_are_known_by_their_text(lesson, name, edit):
     exercise = tutor.exercises(lesson)[name]
     found = exercise.judge(exercise.edited(edit))
     assert found.message in {*exercise.symptoms.values(), *exercise.forbidden.values()}
+
+
+def with_other_sizes(exercise):
+    """The answer with a size typed as a number or swapped: at each place, and then everywhere."""
+    source = Source(exercise.answer)
+    declared = source.declared("data").values()
+    sizes = [d.name for d in declared if d.kind == "int" and not d.sizes]
+    for size in sizes:
+        found = re.finditer(rf"(?<!upper=)\b{size}\b", source.code)  # a bound only checks the data
+        uses = [Span("", *use.span()) for use in found][1:]  # the first is its declaration
+        typed = [str(data[size]) for data in exercise.data]
+        products = ["(P * J)"] if size == "N" else []
+        for other in [*typed, *products, *(name for name in sizes if name != size)]:
+            for places in {*((use,) for use in uses), tuple(uses)} - {()}:
+                yield source.edited((place, other) for place in places)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("lesson", "name"), STAN_WITH_DATA)
+def test_a_size_that_is_typed_as_a_number_or_swapped_is_caught(lesson, name):
+    exercise = tutor.exercises(lesson)[name]
+    answers = list(with_other_sizes(exercise))
+    assert answers
+    for answer in answers:
+        assert exercise.judge(answer).status in ("wrong", "error"), answer
+
+
+def test_a_typed_size_is_named_as_the_likely_fault():
+    exercise = tutor.exercises("09_binary_reliability").model_2
+    message = exercise.judge(exercise.edited(("/ J", "/ 4"))).message
+    assert "P = 5, J = 6" in message
+    assert "typed as a number" in message
 
 
 @pytest.fixture

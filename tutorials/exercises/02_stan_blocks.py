@@ -3,7 +3,10 @@ import numpy as np
 import stan_irt_tutor as tutor
 from stan_irt_tutor.course import Choice, Function, Stan
 
-DATA = tutor.simulate("2pl", persons=7, items=4, missing=0.1, seed=1).stan_data()
+DATA = [
+    tutor.simulate("2pl", persons, items, missing=0.1, seed=1).stan_data()
+    for persons, items in [(7, 4), (5, 6)]
+]
 LONG = """
 data {
   int<lower=1> P, J, N;

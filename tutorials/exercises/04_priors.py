@@ -42,7 +42,10 @@ model {
   c ~ beta(2, 5);
   y ~ bernoulli(c + (1 - c) * inv_logit(1.7 * (theta - b)));
 }""",
-    data={"P": 5, "theta": [-2, -1, 0, 0.5, 1.5], "y": [0, 1, 0, 1, 1]},
+    data=[
+        {"P": 5, "theta": [-2, -1, 0, 0.5, 1.5], "y": [0, 1, 0, 1, 1]},
+        {"P": 7, "theta": [1, -0.5, 2, 0.3, -1.5, 0.8, -1], "y": [1, 0, 1, 0, 1, 1, 0]},
+    ],
     hints=(
         "The bounds go in the declaration, and the beta goes in the model.",
         "Declare `real<lower=0, upper=0.5> c;`.",
@@ -77,7 +80,10 @@ model {
   s_b ~ cauchy(0, 5);
   y ~ bernoulli_logit(1.7 * (theta[person] - b[item]));
 }""",
-    data=tutor.simulate("1pl", persons=7, items=4, seed=1).stan_data(),
+    data=[
+        tutor.simulate("1pl", persons, items, missing=0.1, seed=1).stan_data()
+        for persons, items in [(7, 4), (5, 6)]
+    ],
     hints=(
         "Declare two reals. One of them is an SD, so it needs a bound.",
         "You need three `~` statements: for `b`, for `m_b` and for `s_b`.",

@@ -34,7 +34,10 @@ generated quantities {
     log_lik[n] = bernoulli_lpmf(y[n] | c[j] + (1 - c[j]) * knows);
   }
 }""",
-    data=tutor.simulate("3pl", persons=7, items=4, seed=1).stan_data(),
+    data=[
+        tutor.simulate("3pl", persons, items, missing=0.1, seed=1).stan_data()
+        for persons, items in [(7, 4), (5, 6)]
+    ],
     values=["log_lik"],
     starter=(FLOOR, "y[n] | knows"),
     hints=(

@@ -57,8 +57,12 @@ model {
     y[n] ~ bernoulli_logit(1.7 * (dot_product(a[j], theta[person[n]]) + d[j]));
   }
 }""",
-    data=tutor.simulate("2pl", persons=7, items=4, missing=0.1, seed=1).stan_data()
-    | {"D": 3, "Q": [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]},
+    data=[
+        tutor.simulate("2pl", persons=7, items=4, missing=0.1, seed=1).stan_data()
+        | {"D": 3, "Q": [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]},
+        tutor.simulate("2pl", persons=5, items=6, missing=0.1, seed=1).stan_data()
+        | {"D": 2, "Q": [[1, 0], [0, 1], [1, 1], [0, 1], [1, 0], [1, 0]]},
+    ],
     values=["a"],
     symptoms={
         r"to_vector\(a\) *~": (

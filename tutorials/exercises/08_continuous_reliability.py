@@ -79,7 +79,12 @@ model {
 generated quantities {
   real rho = s_T ^ 2 / (s_T ^ 2 + s_E ^ 2 / J);
 }""",
-    data=tutor.read_responses(np.random.default_rng(0).normal(50, 20, (6, 4))).stan_data(),
+    data=[
+        tutor.read_responses(np.random.default_rng(0).normal(50, 20, (6, 4))).stan_data(),
+        tutor.read_responses(
+            [[62, 55, np.nan, 71, 48.5], [35, 41, 28, 44, 39], [50, 66, 47, 52, 58]]
+        ).stan_data(),
+    ],
     values=["rho"],
     hints=(
         "True scores scatter around `mu`, and each score around its own person's true score.",

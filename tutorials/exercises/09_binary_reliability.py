@@ -24,7 +24,10 @@ model {
 generated quantities {
   real rho_latent = 1 / (1 + s_E ^ 2 / J);
 }""",
-    data=tutor.simulate("1pl", persons=7, items=4, seed=1).stan_data(),
+    data=[
+        tutor.simulate("1pl", persons, items, missing=0.1, seed=1).stan_data()
+        for persons, items in [(7, 4), (5, 6)]
+    ],
     values=["rho_latent"],
     symptoms={
         r"\bT\[n\]": "`n` counts answers. That answer's person is `person[n]`.",

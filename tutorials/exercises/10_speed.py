@@ -32,7 +32,10 @@ model {
   b ~ normal(0, 2);
   y ~ bernoulli_logit(1.7 * a[item] .* (theta[person] - b[item]));
 }""",
-    data=tutor.simulate("2pl", persons=7, items=4, seed=1).stan_data(),
+    data=[
+        tutor.simulate("2pl", persons, items, missing=0.1, seed=1).stan_data()
+        for persons, items in [(7, 4), (5, 6)]
+    ],
     hints=(
         "Drop every `[n]`: `a[item]` is a vector with an element for each answer.",
         "Multiply two vectors with `.*`.",
@@ -68,14 +71,24 @@ model {
     target += log_sum_exp(terms);
   }
 }""",
-    data={
-        "P": 3,
-        "J": 2,
-        "Q": 3,
-        "y": [[1, 0], [1, 1], [1, 0]],
-        "node": [-1.7, 0, 1.7],
-        "weight": [1 / 6, 2 / 3, 1 / 6],
-    },
+    data=[
+        {
+            "P": 4,
+            "J": 2,
+            "Q": 3,
+            "y": [[1, 0], [1, 1], [1, 0], [0, 1]],
+            "node": [-1.7, 0, 1.7],
+            "weight": [1 / 6, 2 / 3, 1 / 6],
+        },
+        {
+            "P": 2,
+            "J": 3,
+            "Q": 5,
+            "y": [[1, 0, 1], [0, 0, 1]],
+            "node": [-2.9, -1.4, 0, 1.4, 2.9],
+            "weight": [0.01, 0.22, 0.54, 0.22, 0.01],
+        },
+    ],
     hints=(
         "On the log scale, multiplying by a weight is adding `log(weight[q])`.",
         "The person's log chance is `log_sum_exp(terms)`.",
