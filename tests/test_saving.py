@@ -18,7 +18,6 @@ import stan_irt_tutor as tutor
 from stan_irt_tutor import spreadsheets
 from stan_irt_tutor.course import record
 from stan_irt_tutor.display import Table
-from stan_irt_tutor.irt import report
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
 CONVERTED = ["1.10", "Mar-1", "TRUE", "=1+1", "007", "1e5", "SEPT2", "1/2", "12:30", "5%", "#N/A"]
@@ -34,7 +33,7 @@ def small_fit():
 def writers(small_fit):
     return {
         "fit.nc": small_fit.save,
-        "report.html": lambda path: report.write(small_fit, path),
+        "report.html": small_fit.report,
         "items.csv": small_fit.items().save,
         "items.xlsx": small_fit.items().save,
         "model.stan": tutor.textbook("2pl").save,

@@ -10,7 +10,6 @@ import pandas as pd
 from ..display import Part, Shown, Table
 from ..errors import listed
 from .relations import Relations, is_exact, item_rest, standardised
-from .relations import leading_signs as leading_signs
 from .scoring import first_cell
 from .strays import Verdict, verdicts
 

@@ -47,8 +47,10 @@ class Settings:
         limits = {"chains": 64, "draws": 10**6, "warmup": 10**6, "max_depth": 20, "thin": 1000}
         for name, most in limits.items():
             whole_number(name, getattr(self, name), 0 if name == "warmup" else 1, most)
-        if not 0 < self.adapt_delta < 1:
+        if not (isinstance(self.adapt_delta, float | np.floating) and 0 < self.adapt_delta < 1):
             raise InputError(f"adapt_delta={self.adapt_delta!r} must lie between 0 and 1.")
+        if self.inv_metric is not None:
+            object.__setattr__(self, "inv_metric", np.asarray(self.inv_metric, float))
         if isinstance(self.inits, Sequence) and len(self.inits) != self.chains:
             raise InputError(f"inits has {len(self.inits)} entries for {self.chains} chains.")
 

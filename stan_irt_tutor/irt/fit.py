@@ -14,7 +14,7 @@ from ..data.responses import Responses
 from ..display import Part, Shown, Table
 from ..engine.diagnostics import Diagnosis, diagnose
 from ..engine.mixing import slowest
-from ..files import PathLike, write_text
+from ..files import PathLike
 from . import export, figures, likelihood, predictive, report, storage, tables
 from .abilities import draw_abilities
 from .draws import ItemDraws
@@ -150,7 +150,7 @@ class IRTFit(Shown):
 
     def report(self, path: PathLike) -> Path:
         """Write one self-contained HTML page about the fit."""
-        return write_text(path, report.page(self))
+        return report.write(self, path)
 
     def save(self, path: PathLike) -> Path:
         """Write the fit and its data to a netCDF file, for `load_fit`."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..curves import SCALE
-from ..data.screening import item_rest
+from ..data.relations import item_rest
 from ..engine.program import new_seed
 from ..engine.rerunning import until_sound
 from ..engine.settings import checked_options

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..data.screening import leading_signs
+from ..data.relations import leading_signs
 from ..engine.program import Values, library
 from ..engine.shortcut import shortcut
 from . import modes

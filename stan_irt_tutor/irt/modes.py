@@ -97,7 +97,7 @@ def splits(
     A rival is settled if it has next to none of the posterior, or if the `draws` of the loadings
     went there too. With no draws, the masses are only a guide, and no rival is settled.
     """
-    found = []
+    found: list[Split] = []
     for mass, rival in modes[1:]:
         best, other = abs(modes[0][1]), abs(rival)
         followed, left_out = (list(items[gap > SALIENT]) for gap in (best - other, other - best))
@@ -108,7 +108,8 @@ def splits(
             distances = [((abs(draws) - mode) ** 2).sum(axis=-1) for mode in (best, other)]
             share, visited = np.exp(mass - modes[0][0]), (distances[1] < distances[0]).mean()
             settled = bool(share < RIVAL_SHARE or visited > share / 10)
-        found.append(Split(followed, left_out, settled))
+        if (split := Split(followed, left_out, settled)) not in found:  # mirror images are alike
+            found.append(split)
     return found
 
 

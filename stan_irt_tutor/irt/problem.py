@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..data.item_tables import read_q
 from ..data.reading import as_responses
+from ..data.relations import item_rest
 from ..data.responses import Responses
-from ..data.screening import item_rest
 from ..data.simulation import MODELS
 from ..errors import InputError, listed, one_of
 from .modes import as_slopes

@@ -63,7 +63,7 @@ def page(fit: "IRTFit") -> str:
         return as_html(parts, max_rows=None)
 
     check, one = fit.predictive_check(), fit.q is None
-    score = number_right(fit.item_draws.thinned(500))
+    score = number_right(fit.for_reliability.item_draws)
     lower, upper = np.quantile(score.rho, (0.025, 0.975))
     sections = {
         "Can the results be trusted?": [text(*fit.diagnose().parts(), check.verdict)],

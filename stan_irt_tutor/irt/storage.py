@@ -75,7 +75,7 @@ def _check_contents(tree: "DataTree") -> None:
     sound = [
         set(_ATTRIBUTES) <= set(tree.attrs),
         tree["sample_stats"]["diverging"].shape == d.shape[:2],
-        not several or posterior["correlation"].shape[-1] == a.shape[-1],
+        not several or _is_correlation(posterior["correlation"].to_numpy(), a.shape[-1]),
         not sampled or tree["abilities"]["theta"].shape[:2] == (d[..., 0].size, len(y)),
         np.allclose(b * length, -d, rtol=1e-5),  # large variables are kept to seven digits
         ((c >= 0) & (c <= 1)).all(),
@@ -83,6 +83,11 @@ def _check_contents(tree: "DataTree") -> None:
     ]
     if not all(sound):
         raise ValueError("The parts of the fit disagree.")
+
+
+def _is_correlation(draws: np.ndarray, size: int) -> bool:
+    rows = np.linalg.norm(np.linalg.cholesky(draws), axis=-1)
+    return rows.shape[-1] == size and np.allclose(rows, 1) and np.allclose(draws, draws.mT)
 
 
 def _from_format_1(about: dict[str, Any], model: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The textbook program and data for a problem."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -36,11 +37,13 @@ def textbook_program(problem: Problem) -> Program:
             changes[_prior_on(source, name)] = f"{name} ~ {prior};"
     if problem.model.endswith("3pl") and not problem.estimates_guessing:
         c = source.declared("parameters")["c"].statement
-        changes |= {c: "// c is fixed, below:", _prior_on(source, "c"): "// c needs no prior"}
+        with_comment = replace(c, end=source.text.index("\n", c.end))
+        changes |= {with_comment: "", _prior_on(source, "c"): ""}
         last = [*source.declared("transformed parameters").values()][-1].statement
-        fixed = f"vector[J] c = rep_vector({problem.fixed_guessing!r}, J);"
+        fixed = f"vector[J] c = rep_vector({problem.fixed_guessing!r}, J); // guessing"
         changes[last] = f"{fixed}\n  {source[last]}"
-    return Program(source.edited(changes.items()), program.name, trusted=True)
+    lines = source.edited(changes.items()).splitlines(keepends=True)
+    return Program("".join(filter(str.strip, lines)), program.name, trusted=True)
 
 
 def textbook_data(problem: Problem) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..data.relations import leading_signs
 from ..data.responses import Responses
-from ..data.screening import leading_signs
 from ..engine.program import Values, library
 from ..engine.shortcut import shortcut
 from ..irt import modes

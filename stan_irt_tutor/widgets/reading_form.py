@@ -61,6 +61,7 @@ _BOXES: dict[str, tuple[str, Callable[[str], Any]]] = {
     "recode": ("1: 0, 2: 1", _pairs),
     "key": ("B, D, A, C", str.strip),
     "drop": ("total, gender", _names),
+    "accept": ("q3", _names),
     "reverse": ("q3, q7", _names),
     "id_column": ("student", lambda text: False if text.lower() == "false" else text),
     "sheet": ("Sheet1", str.strip),

@@ -48,7 +48,7 @@ def test_a_matrix_at_the_mode_is_not_scrambled():
     source = (
         "parameters { matrix[2, 3] m; } model { to_vector(m') ~ normal([1, 2, 3, 4, 5, 6], 0.01); }"
     )
-    found = shortcut(tutor.Program(source), {}, {"m": np.zeros((2, 3))}, 1, seed=1)
+    found = shortcut(tutor.Program(source), {}, [{"m": np.zeros((2, 3))}], 1, seed=1)
     np.testing.assert_allclose(found.draws[0]["m"], [[1, 2, 3], [4, 5, 6]], atol=0.1)
 
 

@@ -44,15 +44,23 @@ def test_slow_chains_are_extended_and_no_iteration_is_run_twice(draws):
     assert len({call["seed"] for call in calls}) == len(calls) == result.idata.attrs["runs"]
 
 
-def test_chains_that_sit_apart_still_fail_after_the_last_run():
+def test_very_slow_chains_still_fail_after_the_last_run():
+    result, calls = persist(memory=0.999)
+    assert (result.diagnose().ok, len(calls), len(result.diagnose().history)) == (False, 4, 3)
+
+
+def test_chains_that_sit_apart_are_not_run_longer():
     result, calls = persist(apart=1)
-    assert (result.diagnose().ok, len(calls)) == (False, 4)
+    assert (result.diagnose().ok, len(calls)) == (False, 1)
 
 
 def test_divergences_start_afresh_with_smaller_steps():
     result, calls = persist(diverges=lambda run: run["adapt_delta"] < 0.99)
     assert [call["adapt_delta"] for call in calls] == [0.8, 0.95, 0.99]
     assert (result.diagnose().ok, result.idata.attrs["runs"]) == (True, 1)
+    for text, adapt_delta in zip(result.diagnose().history, (0.8, 0.95), strict=True):
+        assert f"adapt_delta={adapt_delta}, had 1 divergence" in text
+    assert "An earlier run" in repr(result.diagnose())
 
 
 def test_joining_hides_no_divergence():

@@ -102,7 +102,8 @@ def test_loo_never_holds_the_whole_log_likelihood(fits):
 
 def test_the_checks_flag_a_1pl_on_3pl_data_and_pass_the_3pl(fits):
     assert not fits["1pl"].predictive_check().ok
-    assert "5%" in fits["3pl"].predictive_check().verdict
+    assert "does not reproduce" in fits["1pl"].predictive_check().verdict
+    assert "find no misfit" in fits["3pl"].predictive_check().verdict
     assert fits["3pl"].predictive_check().ok
 
 

@@ -1,15 +1,20 @@
-"""The shortcuts that only long tests take, against likelihoods worked out the plain way."""
+"""The fast programs' shortcuts and Jacobians, against the same things worked out plainly."""
+
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 from support import assert_same_posterior
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.engine.program import library
 from stan_irt_tutor.irt import integrated, multidimensional
+from stan_irt_tutor.irt.draws import ItemDraws
 from stan_irt_tutor.irt.problem import Problem
+from stan_irt_tutor.irt.quadrature import Patterns, Ruler
 
 
 def marginal_log_posterior(y, a, d, c, guessing):
@@ -18,8 +23,8 @@ def marginal_log_posterior(y, a, d, c, guessing):
     knows = expit(1.7 * (a[:, None] * theta + d[:, None]))
     chance = (c[:, None] + (1 - c[:, None]) * knows).clip(max=1 - 1e-16)
     joint = (y == 1) @ np.log(chance) + (y == 0) @ np.log1p(-chance) - theta**2 / 2
-    prior = stats.lognorm(0.6, scale=np.exp(-0.2)).logpdf(a) + stats.norm(0, 2).logpdf(-d / a)
-    prior += (stats.beta(2, 10).logpdf(c) if guessing else 0) - np.log(a)
+    prior = stats.gamma(2, scale=1 / 2).logpdf(a) + stats.norm(0, 2).logpdf(d)
+    prior += stats.beta(2, 10).logpdf(c) if guessing else 0
     return logsumexp(joint, axis=1).sum() + prior.sum()
 
 
@@ -72,3 +77,77 @@ def test_several_abilities_count_every_item_once(model, items):
         exact += stats.beta(2, 5).logpdf(c).sum() if model == "m3pl" else 0
         gaps.append(point.log_density - point.values["log_density"] - exact)
     assert np.ptp(gaps) < 1e-8
+
+
+def log_determinant(program, given, point, moved, results):
+    """Of the change from the parameters `moved` to `results(values)`, by central differences."""
+    points, step = [], 1e-5
+    for name in moved:
+        for shift in step * np.eye(point[name].size):
+            shift = shift.reshape(point[name].shape)
+            points += [point | {name: point[name] + sign * shift} for sign in (1, -1)]
+    found = np.array([results(at.values) for at in program.evaluate(given, points, seed=1)])
+    return np.linalg.slogdet((found[::2] - found[1::2]) / (2 * step))[1]
+
+
+def problem_of(model, priors, signed=False):
+    data = tutor.simulate(model, 12, 6, missing=0.1, seed=1)
+    return replace(Problem.checked(data, model, priors, None), signed=signed)
+
+
+@pytest.mark.parametrize(
+    ("model", "priors", "signed"),
+    [
+        *((model, priors, False) for model in ("1pl", "2pl", "3pl") for priors in (None, "paper")),
+        ("3pl", tutor.Priors(c=0.2), False),
+        ("3pl", None, True),
+    ],
+)
+def test_the_jacobian_with_one_ability(model, priors, signed):
+    sampler = integrated.IntegratedSampler(problem_of(model, priors, signed), 1, 1)
+    given, rng, gaps = sampler.stan_data(), np.random.default_rng(1), []
+    slopes, floors = given["A"], given["C"]
+
+    def results(values):
+        return np.r_[values["a"][:slopes], values["d"], values["c"][:floors]]
+
+    for _ in range(3):
+        point = {"raw": rng.normal(0, 0.7, slopes + 6 + floors), "none": np.empty((6, 0))}
+        sizes = {"m_b": given["paper"], "s_b": given["paper"], "s_a": given["paper"] * (slopes > 0)}
+        point |= {name: rng.uniform(0.2, 1, size) for name, size in sizes.items()}
+        stated = sampler.program.evaluate(given, [point], seed=1)[0].values["log_jacobian"]
+        gaps.append(stated - log_determinant(sampler.program, given, point, ["raw"], results))
+    assert np.ptp(gaps) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("model", "priors", "signed"),
+    [*((m, p, False) for m in ("m2pl", "m3pl") for p in (None, "paper")), ("m3pl", None, True)],
+)
+def test_the_jacobian_with_several_abilities(model, priors, signed):
+    q = pd.DataFrame([[1, 0]] * 3 + [[0, 1]] * 2 + [[1, 1]])
+    problem = replace(problem_of(model, priors, signed), q=q)
+    program, given, gaps = library("fast", "mirt"), multidimensional.fast_data(problem), []
+
+    def results(values):
+        return np.r_[values["slope"], values["d"], values["c"][: given["C"]], values["theta"].flat]
+
+    for point in multidimensional.several_dimensions(problem, 3, 1)[1]["inits"]:
+        at = program.evaluate(given, [point], seed=1)[0].values
+        abilities = stats.multivariate_normal(cov=at["correlation"]).logpdf(at["theta"]).sum()
+        moved = log_determinant(program, given, point, ["a_raw", "ease", "c_raw", "z"], results)
+        gaps.append(at["log_density"] - abilities - moved)
+    assert np.ptp(gaps) < 1e-6
+
+
+@pytest.mark.parametrize("ease", [0, 3])
+def test_the_marginal_likelihood_of_the_longest_test_does_not_underflow(ease):
+    """Random answers to steep items are far less likely than 1e-308."""
+    y = np.random.default_rng(1).integers(0, 2, (3, 1000)).astype(float)
+    items = ItemDraws.of(np.full(1000, 2.0), np.linspace(-4, 4, 1000) + ease)
+    theta = np.linspace(-6, 6, 2001)
+    logit = 1.7 * (2 * theta + items.d.T)
+    joint = y @ log_expit(logit) + (1 - y) @ log_expit(-logit) + stats.norm.logpdf(theta)
+    found = Patterns.of(pd.DataFrame(y))
+    ours = found.marginal(items, Ruler(items).grid(0.4))[0, found.of_person]
+    np.testing.assert_allclose(ours, logsumexp(joint, axis=1) + np.log(0.006), atol=1e-3)

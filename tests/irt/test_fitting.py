@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,9 +64,7 @@ def test_information_adds_up(guessing_fit):
 
 def test_a_fit_shows_its_scale_priors_engine_and_verdict(each_fit):
     for text in (repr(each_fit), each_fit._repr_html_()):
-        assert all(
-            word in text for word in ("1.7", "lognormal", "embedded", "R-hat", "divergences")
-        )
+        assert all(word in text for word in ("1.7", "gamma", "embedded", "R-hat", "divergences"))
 
 
 def test_the_same_seed_gives_the_same_fit(lsat_fit):
@@ -91,8 +91,26 @@ def test_a_reversed_item_and_a_constant_one_are_named():
     table = tutor.simulate("2pl", 500, 8, a=1.2, b=0, seed=1).table
     fit = tutor.fit_irt(table.assign(item1=1 - table["item1"], item2=1), draws=200, seed=1)
     notes = " ".join(fit.diagnose().notes)
-    assert "slope of 'item1' is piled up near 0" in notes
+    assert "May be useless: 'item1'" in notes
     assert "same score on 'item2'" in notes
+
+
+def test_what_reading_set_aside_shows_on_the_fit(tmp_path):
+    table = tutor.simulate("2pl", 200, 5, seed=1).table.assign(unused=np.nan)
+    table.assign(again=table["item1"]).to_csv(tmp_path / "class.csv", index=False)
+    fit = tutor.fit_irt(tmp_path / "class.csv", draws=30, seed=1)
+    notes = " ".join(tutor.load_fit(fit.save(tmp_path / "fit.nc")).diagnose().notes)
+    assert "'unused'" in notes
+    assert "'again'" in notes
+
+
+@pytest.mark.parametrize("fault", [lambda x: x + (np.arange(800) < 200), np.sort])
+def test_one_badly_sampled_ability_among_many_is_found(two_dimensional_fit, fault):
+    theta = np.random.default_rng(1).normal(size=two_dimensional_fit.sampled_theta.shape)
+    theta[:, 77, 1] = fault(theta[:, 77, 1])
+    found = replace(two_dimensional_fit, sampled_theta=theta).diagnose()
+    assert found.table["r_hat"].idxmax() == "theta[77, dim2]"
+    assert "theta[77, dim2]" in found.problems[0]
 
 
 def test_one_chain_never_passes():

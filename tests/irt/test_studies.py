@@ -20,29 +20,26 @@ def test_fast_and_textbook_programs_agree(model, priors, missing):
     data = tutor.simulate(
         model, 80 if several else 200, 7 if several else 8, a=slopes, q=q, missing=missing, seed=1
     )
-    fast, textbook = (
-        tutor.fit_irt(
-            data, model, priors=priors, program=program, seed=1, thin=1, adapt_delta=0.9
-        ).to_arviz(theta=True)
+    fits = [
+        tutor.fit_irt(data, model, priors=priors, program=program, seed=1)
         for program in ("fast", "textbook")
-    )
+    ]
+    assert [fit.diagnose().problems for fit in fits] == [(), ()]
+    fast, textbook = (fit.to_arviz(theta=True) for fit in fits)
     assert_same_posterior(fast, textbook, ["a", "c", "d", "theta", *["correlation"] * several])
 
 
 @pytest.mark.parametrize("model", ["1pl", "2pl", "3pl"])
 def test_intervals_cover_truth_drawn_from_the_priors(model):
-    hits = []
+    """With default settings, so that fits which needed another run are among those counted."""
+    hits, reruns = [], 0
     for seed in range(100):
         rng = np.random.default_rng([seed, 0])
-        a, b, c = (
-            rng.lognormal(-0.2, 0.6, 1 if model == "1pl" else 6),
-            rng.normal(0, 2, 6),
-            rng.beta(2, 10, 6),
-        )
-        data = tutor.simulate(
-            model, 100, 6, a=a, b=b, c=c if model == "3pl" else None, seed=seed + 1000
-        )
-        fit = tutor.fit_irt(data, model, chains=2, draws=500, seed=seed)
+        a, d = rng.gamma(2, 1 / 2, 1 if model == "1pl" else 6), rng.normal(0, 2, 6)
+        c = rng.beta(2, 10, 6) if model == "3pl" else None
+        data = tutor.simulate(model, 100, 6, a=a, d=d, c=c, seed=seed + 1000)
+        fit = tutor.fit_irt(data, model, seed=seed)
+        reruns += bool(fit.diagnose().history)
         tables = dict.fromkeys("abc"[: 2 + (model == "3pl")], fit.items()) | {
             "theta": fit.persons()
         }
@@ -52,6 +49,7 @@ def test_intervals_cover_truth_drawn_from_the_priors(model):
                 for n, t in tables.items()
             ]
         )
+    assert reruns or model != "3pl"
     for of_one_parameter in np.transpose(hits):
         assert_rate(of_one_parameter, 0.95)
     assert_rate(np.ravel(hits), 0.95)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 from support import saying
 
 import stan_irt_tutor as tutor
@@ -163,7 +164,7 @@ def test_all_that_a_result_shows(verbal):
 
 def test_reliability_from_an_irt_fit(each_fit):
     result = tutor.fit_reliability(each_fit)
-    draws, rng = each_fit.item_draws, np.random.default_rng(1)
+    draws, rng = result.source.item_draws, np.random.default_rng(1)
     theta = rng.normal(size=(200_000, draws.dimensions)) @ draws.root[0].T
     p = draws.c[0] + (1 - draws.c[0]) * stats.logistic.cdf(
         1.7 * (theta @ draws.a[0].T + draws.d[0])
@@ -200,3 +201,84 @@ X = pd.DataFrame(one_factor([0.7] * 4, people=20), columns=list("wxyz"))
 def test_bad_input(data, options, phrase):
     with pytest.raises(tutor.InputError, match=saying(phrase)):
         tutor.fit_reliability(data, **options)
+
+
+def test_a_half_reversed_scale_keeps_its_loadings():
+    loadings = np.array([0.8, -0.8] * 3)
+    result = tutor.fit_reliability(one_factor(loadings, people=300), seed=1)
+    found = result.idata.posterior["loading"].mean(("chain", "draw")).to_numpy()
+    np.testing.assert_allclose(found * np.sign(found[0]), loadings, atol=0.15)  # 3 SEs
+    assert result.diagnose().ok
+    assert "One factor does not" not in repr(result)
+
+
+def test_half_reversed_right_wrong_items_keep_their_slopes():
+    data = tutor.simulate("2pl", 500, a=[1.2, -1.2] * 3, d=0, seed=1)
+    a = tutor.fit_reliability(data, seed=1).idata.posterior["a"]
+    assert (abs(a.mean(("chain", "draw"))) > 4 * a.std(("chain", "draw"))).all()
+
+
+WEAK = {"weak": [0.4] * 12, "useless": [0.8] * 6 + [0] * 6, "reversed": [0.8] * 10 + [-0.8] * 2}
+
+
+def number_right_truth(a):
+    theta, weight = np.polynomial.hermite_e.hermegauss(61)
+    p, weight = tutor.probability(theta[:, None], a), weight / weight.sum()
+    true = np.cov(p.sum(axis=1), aweights=weight, ddof=0)
+    return true / (true + weight @ (p * (1 - p)).sum(axis=1))
+
+
+@pytest.mark.parametrize("priors", ["default", "paper"])
+@pytest.mark.parametrize("a", WEAK.values(), ids=WEAK)
+def test_both_routes_agree_on_a_weak_test(a, priors):
+    data = tutor.simulate("2pl", 100, a=a, d=np.resize([-1, 0, 1], 12), seed=1)
+    fit = tutor.fit_irt(data, priors=priors, draws=100, seed=2)
+    through = tutor.fit_reliability(fit)
+    assert through.rho == pytest.approx(tutor.fit_reliability(data, seed=1).rho, abs=0.01)
+    assert "slopes of either sign" in " ".join(repr(through).split())
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("a", WEAK.values(), ids=WEAK)
+def test_reliability_from_a_fit_is_about_unbiased_at_100_people(a):
+    fits = (
+        tutor.fit_irt(tutor.simulate("2pl", 100, a=a, d=0, seed=seed), draws=20, seed=seed)
+        for seed in range(40)
+    )
+    found = [tutor.fit_reliability(fit).rho for fit in fits]
+    # A bias under half the sampling SD adds little to the error.
+    assert abs(np.mean(found) - number_right_truth(a)) < np.std(found) * (0.5 + 2 / np.sqrt(40))
+
+
+@pytest.mark.parametrize("model", ["3pl", pytest.param("m2pl", marks=pytest.mark.slow)])
+def test_a_reversed_item_lowers_the_reliability_from_any_model(model):
+    data = tutor.simulate(model, 200, 8, a=1.2, b=0, seed=1)
+    table = data.table.assign(item1=1 - data.table["item1"])
+    fit = tutor.fit_irt(table, model, q=data.q, draws=100, seed=1)
+    result, truth, rng = tutor.fit_reliability(fit), data.truth, np.random.default_rng(1)
+    root = np.linalg.cholesky(truth.get("correlation", np.eye(1)))
+    logit = (
+        1.7 * rng.normal(size=(200_000, len(root))) @ (truth["a"].values.reshape(8, -1) @ root).T
+    )
+    right = rng.random((2, *logit.shape)) < truth["c"].values + (1 - truth["c"].values) * expit(
+        logit
+    )
+    retest = np.corrcoef(right[..., 1:].sum(axis=2) - right[..., 0])[0, 1]
+    assert result.rho == pytest.approx(retest, abs=3 * float(result.idata.posterior["rho"].std()))
+    assert result.source.items().iloc[0, 2] < 0  # the upper end of the first slope's interval
+
+
+@pytest.mark.parametrize(
+    "option", [{"engine": "embedded"}, {"draws": 10}, {"chains": 4}, {"thin": 2}], ids=str
+)
+def test_a_sampler_option_does_not_apply_to_a_finished_fit(lsat_fit, option):
+    with pytest.raises(tutor.InputError, match=f"{[*option][0]}= does not apply"):
+        tutor.fit_reliability(lsat_fit, **option)
+
+
+@pytest.mark.parametrize(
+    "option", [{"engine": "cmdstan"}, {"adapt_delta": 0.9}, {"program": "textbook"}], ids=str
+)
+def test_stans_options_do_not_apply_to_metropolis(option):
+    with pytest.raises(tutor.InputError, match=f"{[*option][0]}= does not apply"):
+        tutor.fit_reliability(X, method="metropolis", **option)
