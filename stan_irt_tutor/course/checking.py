@@ -17,7 +17,7 @@ from ..errors import InputError
 from .comparing import Comparison, compare
 from .density import Density
 from .locating import DRAWS_EACH, WALKERS, locate
-from .outputs import Outputs
+from .outputs import Outputs, results
 from .probing import without_rescaling
 from .recentring import Recentring, recentring
 from .tails import NEGLIGIBLE, Probes, around
@@ -72,8 +72,9 @@ def check_stan(
     """Check that two programs define the same posterior, however each is written.
 
     Their parameters must have the same bounds, and their log densities must differ by a constant,
-    to within 1e-6, wherever either posterior lies and far into each element's tails. Generated
-    quantities that both have must agree too, unless they are random.
+    to within 1e-6, wherever either posterior lies and far into each element's tails. Results
+    that both have must agree too, unless they are random: generated quantities, and transformed
+    parameters that the reference's model does not use.
 
     Parameters
     ----------
@@ -316,7 +317,7 @@ class _Case:
         if absent := [name for name in self.required if name not in declared]:
             blocks = "`transformed parameters` or `generated quantities`"
             return f"there is no {_named(absent)} in {blocks}"
-        shared = [name for name in self.source.declared("generated quantities") if name in declared]
+        shared = [name for name in results(self.source) if name in declared]
         if not (names := [*self.required, *shared]):
             return ""
         points = self.outputs.points
@@ -332,6 +333,7 @@ class _Case:
             for points in (few, np.vstack([self.bulk.draws, probes.points[probes.end]])):
                 moved, jacobian = change(points)
                 ours, theirs = self.density(points), answer(moved) + jacobian
+                theirs[np.isnan(theirs)] = -np.inf  # the point has no counterpart
                 if Comparison(Probes.of(points, ours[0]), ours, theirs, _MAPPING).differs.any():
                     return None
             if fault := self._other_values(answer, change):

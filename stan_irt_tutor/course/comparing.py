@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from .density import Density
-from .locating import Bulk, numbers_in
+from .locating import Bulk, numbers_in, typical_with
 from .tails import NEGLIGIBLE, Probes, landmarks, summits
 
 TOLERANCE = 1e-6  # of a log density in the bulk
 _RELATIVE = 1e-13  # rounding in a long sum, as a share of its size
 _CANCELLATION = 1e-12  # rounding in a chance such as 1 - p, which grows as the density falls
 _NUDGES = 1e-6 * np.linspace(0, 1, 16)  # too small a move for anything but rounding to show
+_LEAD = 1.0  # a difference at a negligible point that is worth following up
+_EDGES = 2  # of those, the likeliest that are each given a walk
+_HALVINGS = 8  # that find where such a difference begins
 _MOST_NOISE = 0.01  # a program that rounds worse than this has changed the posterior
 
 
@@ -74,7 +77,7 @@ def compare(
     reference: Density, answer: Density, bulk: Bulk, probes: Probes, heights: np.ndarray
 ) -> Comparison:
     """Compare where the reference's posterior lies, and then wherever else either may lie."""
-    found = Comparison(probes, heights, answer(probes.points), noise(reference, answer, bulk))
+    found = Comparison(probes, heights, answer(probes.points), _noise(reference, answer, bulk))
     if found.differs.any() or not reference.space.size:
         return found
     unshared = numbers_in(reference) ^ numbers_in(answer)
@@ -82,15 +85,38 @@ def compare(
     # A mode that only one program has makes that one the higher on the slopes around it.
     level = float(bulk.heights.min())
     for density, sign, offset in ((answer, 1, found.offset), (reference, -1, 0)):
-        leads = found.probes.points[sign * found.gaps > 1 + found.tolerance]
-        if len(leads) and not found.differs.any():
-            peaks = summits(density, bulk, leads, level + offset - NEGLIGIBLE)
-            found = found.extended(Probes.of(peaks, level), reference, answer)
+        higher = sign * found.gaps > _LEAD + found.tolerance
+        if higher.any() and not found.differs.any():
+            peaks = summits(density, bulk, found.probes.points[higher], level + offset - NEGLIGIBLE)
+            # And a far difference matters if the other numbers can make room for it, as a
+            # hierarchy's SD does for one outlying member.
+            edges = _edges(reference, answer, found, higher & found.probes.alone)
+            parts = [Probes.of(peaks, level)]
+            for edge in edges[np.argsort(-density(edges), kind="stable")[:_EDGES]]:
+                point, room = typical_with(density, bulk, edge)
+                parts.append(Probes.of(point[None], bulk.heights[0] - room))
+            found = found.extended(Probes.joined(*parts), reference, answer)
     return found
 
 
-def noise(reference: Density, answer: Density, bulk: Bulk) -> float:
+def _edges(reference: Density, answer: Density, found: Comparison, far: np.ndarray) -> np.ndarray:
+    """Where the programs start to differ, on each number's way out to these probes."""
+    base = found.probes.points[0]
+    ways = found.probes.points[far] - base
+    ways = ways[np.argsort(abs(ways).sum(axis=1), kind="stable")]
+    ways = ways[np.unique(np.sign(ways), axis=0, return_index=True)[1]]  # the nearest each way
+    inner, outer = np.zeros((len(ways), 1)), np.ones((len(ways), 1))
+    for _ in range(_HALVINGS):
+        middle = (inner + outer) / 2
+        points = base + middle * ways
+        with np.errstate(invalid="ignore"):
+            apart = abs(answer(points) - found.offset - reference(points))[:, None] > _LEAD
+        inner, outer = np.where(apart, inner, middle), np.where(apart, middle, outer)
+    return np.asarray(base + outer * ways)
+
+
+def _noise(reference: Density, answer: Density, bulk: Bulk) -> float:
     """A bound on the rounding in the two programs, measured where nothing else can differ."""
-    points = bulk.base + np.outer(_NUDGES, bulk.draws.std(axis=0))
+    points = bulk.base + np.outer(_NUDGES, bulk.spread)
     gaps = answer(points) - np.nan_to_num(reference(points))
     return min(10 * float(np.ptp(gaps)), _MOST_NOISE) if np.isfinite(gaps).all() else 0

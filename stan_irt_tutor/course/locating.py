@@ -22,6 +22,7 @@ _MOST_ROUNDS = 80  # over twice what it takes to widen the frame from 1 to the r
 _WIDEN, _NARROW = 3.0, 30.0  # the most in one round; too wide a frame stops the walkers
 _FLAT = 1e-3  # a curvature this small means that the frame is still far too narrow
 _STRIDES = 2.0 ** np.arange(-12, 41)  # multiples of Newton's step, for a tail with no curvature
+_STAGES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # of the way out; one leap strands the other numbers
 _TETHER = 2.0  # the SD that holds a number near zero if the posterior is improper in it
 
 
@@ -35,6 +36,10 @@ class Bulk:
     @property
     def base(self) -> np.ndarray:
         return np.asarray(self.draws[0])
+
+    @property
+    def spread(self) -> np.ndarray:
+        return np.asarray(np.maximum(self.draws.std(axis=0), np.spacing(1 + abs(self.base))))
 
 
 def numbers_in(density: Density) -> set[float]:
@@ -59,6 +64,29 @@ def locate(density: Density) -> Bulk:
     heights = density(draws)
     middle = np.argsort(heights, kind="stable")[len(draws) // 2]
     return Bulk(np.roll(draws, -middle, axis=0), np.roll(heights, -middle))
+
+
+@np.errstate(all="ignore")
+def typical_with(density: Density, bulk: Bulk, point: np.ndarray) -> tuple[np.ndarray, float]:
+    """A typical point among those that share this one's most extreme number.
+
+    With it comes the log of how much more volume those points fill than the bulk does. A region
+    that is wide enough holds much of a posterior at a low density.
+    """
+    held = (abs(point - bulk.base) / bulk.spread).argmax()
+    points, frame = np.tile(point, (WALKERS, 1)), np.delete(np.diag(bulk.spread), held, axis=0)
+    rng, tethered = np.random.default_rng(0), np.zeros(point.size, bool)
+    if not len(frame):
+        return point, 0
+    for share in _STAGES:
+        points[:, held] = (1 - share) * bulk.base[held] + share * point[held]
+        walk = _Walk(density, points, tethered, rng)
+        walk.frame = frame
+        walk.settle(patience=2 * _CALM_ROUNDS if share == 1 else _CALM_ROUNDS // 2)
+        points, frame = walk.points, walk.frame
+    widths = np.vstack([walk.move() for _ in range(DRAWS_EACH)]).std(axis=0) / bulk.spread
+    widths[held] = abs(point - bulk.base)[held] / bulk.spread[held]  # a tail widens as it goes
+    return walk.middle(), max(float(np.log(widths).sum()), 0)
 
 
 def _starts(density: Density, rng: np.random.Generator) -> np.ndarray:
@@ -92,9 +120,9 @@ class _Walk:
         self.frame = np.eye(self.size)  # each row is about one posterior SD long
         self.lag = 10 + 2 * self.size  # more than the log densities of typical points differ by
 
-    def settle(self) -> None:
+    def settle(self, patience: int = _CALM_ROUNDS) -> None:
         levels, calm = [-np.inf], 0
-        while calm < _CALM_ROUNDS and len(levels) <= _MOST_ROUNDS and not self.runaway().any():
+        while calm < patience and len(levels) <= _MOST_ROUNDS and not self.runaway().any():
             still_widening = self._fit_frame()
             self._catch_up()
             self.move()
@@ -103,6 +131,9 @@ class _Walk:
             calm = 0 if climbing or still_widening else calm + 1
             levels.append(level)
 
+    def middle(self) -> np.ndarray:
+        return np.asarray(self.points[np.argsort(self.heights, kind="stable")[WALKERS // 2]])
+
     def runaway(self) -> np.ndarray:
         """The numbers that head for infinity, because the posterior is improper."""
         return np.asarray((abs(self.points) > self.density.space.reach / 2).any(0) & ~self.tethered)
@@ -110,7 +141,7 @@ class _Walk:
     def move(self) -> np.ndarray:
         """One trajectory for each walker. Their steps differ, so that some always suit."""
         step = 10 ** self.rng.uniform(-0.8, 0.1, (WALKERS, 1)) / self.size**0.25
-        momentum = self.rng.standard_normal(self.points.shape)
+        momentum = self.rng.standard_normal((WALKERS, len(self.frame)))
         energy = (momentum**2).sum(axis=1) / 2 - self.heights
         points, slopes = self.points, self.slopes
         for _ in range(_LEAPS):
@@ -137,8 +168,7 @@ class _Walk:
 
     def _fit_frame(self) -> bool:
         """Scale the frame by the curvature across it. True if it has much further to widen."""
-        centre = self.points[np.argsort(self.heights)[WALKERS // 2]]
-        heights, slopes = self._at(centre + np.vstack([self.frame, -self.frame]))
+        heights, slopes = self._at(self.middle() + np.vstack([self.frame, -self.frame]))
         ahead, behind = np.split(slopes, 2)
         curvature = (behind - ahead) @ self.frame.T / 2
         walled = np.isinf(heights).reshape(2, -1).any(axis=0) | ~np.isfinite(curvature).all(axis=1)

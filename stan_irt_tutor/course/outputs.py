@@ -20,12 +20,28 @@ _STEPS = 60  # the most thresholds that are tracked down
 _HALVINGS = 16  # each to within this many halvings of its distance from the base
 
 
-def _drawn_at_random(source: Source) -> set[str]:
-    """The variables that are assigned from an `_rng` function, or from one that is."""
+def results(source: Source) -> list[str]:
+    """The variables that are there only to be reported. Any other is a step, free to differ."""
+    model = source[source.blocks["model"]] if "model" in source.blocks else ""
+    used, assigned = names_in(model), _assignments(source)
+    while more := {n for name, value in assigned if name in used for n in names_in(value)} - used:
+        used |= more
+    derived = [name for name in source.declared("transformed parameters") if name not in used]
+    return [*derived, *source.declared("generated quantities")]
+
+
+def _assignments(source: Source) -> list[tuple[str, str]]:
+    """Each variable that is assigned, with the expression."""
     assigned = [(d.name, d.value) for d in source.declarations]
     for span in source.statements:
         if found := re.match(rf"({NAME})\s*(?:\[.*?\])*\s*[-+*/.]*=(.*)", source[span], re.DOTALL):
             assigned.append((found[1], found[2]))
+    return assigned
+
+
+def _drawn_at_random(source: Source) -> set[str]:
+    """The variables that are assigned from an `_rng` function, or from one that is."""
+    assigned = _assignments(source)
     random = {name for name, value in assigned if re.search(r"_rng\s*\(", value)}
     while more := {name for name, value in assigned if names_in(value) & random} - random:
         random |= more

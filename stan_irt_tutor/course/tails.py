@@ -10,6 +10,8 @@ from .density import Density
 from .locating import Bulk
 
 NEGLIGIBLE = 20.0  # a fall in log density of over 6 normal SDs; beyond, right programs round apart
+_BETWEEN = 400  # points between draws, so that a gap holding 1% of the mass is seldom missed
+_BESIDE = 1e-5  # SDs from a round number, exactly on which `>` and `>=` would differ
 _HALVINGS = 4  # that find where a tail becomes negligible
 _WALL_HALVINGS = 20  # that find where a program starts to reject, to a millionth
 _FAR = 8.0 ** np.arange(1, 11)  # distances beyond the tails, in SDs
@@ -45,25 +47,29 @@ class Probes:
 
 
 def around(density: Density, bulk: Bulk) -> Probes:
-    """The draws, base first, then each number's two tails, and then points far beyond them."""
+    """The bulk, base first, then each number's two tails, and then points far beyond them."""
     draws = Probes.of(bulk.draws, bulk.heights)
     if not density.space.size:
         return draws
-    far = np.outer([1, -1], _FAR).ravel()[:, None] * _spread(bulk)
-    return Probes.joined(draws, _tails(density, bulk), _set_alone(density, bulk, bulk.base + far))
+    far = np.outer([1, -1], _FAR).ravel()[:, None] * bulk.spread
+    return Probes.joined(
+        draws,
+        _within(density, bulk),
+        _tails(density, bulk),
+        _set_alone(density, bulk, bulk.base + far),
+    )
 
 
 def landmarks(density: Density, bulk: Bulk, numbers: Iterable[float]) -> Probes:
     """Each element at about these values, where a narrow window or a spike may hide."""
     marks = np.array([number for number in sorted(numbers) if number > 0])
     marks = np.concatenate([marks, -marks, np.log(marks)])
-    beside = 1e-5 * _spread(bulk)  # exactly on a threshold, `>` and `>=` would differ
-    return _set_alone(density, bulk, marks[:, None] + beside)
+    return _set_alone(density, bulk, marks[:, None] + _BESIDE * bulk.spread)
 
 
 def summits(density: Density, bulk: Bulk, leads: np.ndarray, floor: float) -> np.ndarray:
     """Follow far points uphill until they rise above the floor, in the bulk or in another mode."""
-    points, spread = leads[np.linspace(0, len(leads) - 1, _LEADS).astype(int)], _spread(bulk)
+    points, spread = leads[np.linspace(0, len(leads) - 1, _LEADS).astype(int)], bulk.spread
     points, arrived = np.unique(points, axis=0), []
     for _ in range(_CLIMBS):
         heights, slopes = density.with_slopes(points)
@@ -83,8 +89,17 @@ def summits(density: Density, bulk: Bulk, leads: np.ndarray, floor: float) -> np
     return np.vstack(arrived)
 
 
-def _spread(bulk: Bulk) -> np.ndarray:
-    return np.asarray(np.maximum(bulk.draws.std(axis=0), np.spacing(1 + abs(bulk.base))))
+def _within(density: Density, bulk: Bulk) -> Probes:
+    """Points between the draws, and with each parameter central, as an identity matrix is."""
+    rng = np.random.default_rng(0)
+    pairs, share = rng.integers(len(bulk.draws), size=(2, _BETWEEN)), rng.random((_BETWEEN, 1))
+    between = share * bulk.draws[pairs[0]] + (1 - share) * bulk.draws[pairs[1]]
+    names = np.unique(density.space.names)
+    central = np.where(density.space.names == names[:, None], _BESIDE * bulk.spread, bulk.base)
+    return Probes.joined(
+        Probes.of(between, bulk.heights[pairs].min(axis=0)),
+        Probes.of(central, bulk.heights[0], names),
+    )
 
 
 def _set_alone(density: Density, bulk: Bulk, rows: np.ndarray) -> Probes:
@@ -101,7 +116,7 @@ def _tails(density: Density, bulk: Bulk) -> Probes:
     Alone from the base, which tells the parameter at fault. Alone from its most extreme draw, which
     finds the wide end of a funnel. And with the numbers that it is correlated with, along a ridge.
     """
-    size, spread = density.space.size, _spread(bulk)
+    size, spread = density.space.size, bulk.spread
     centred = bulk.draws - bulk.draws.mean(axis=0)
     axes, ridges = np.diag(spread), centred.T @ centred / len(centred) / spread[:, None]
     base, extreme = np.zeros(2 * size, int), [*bulk.draws.argmax(0), *bulk.draws.argmin(0)]

@@ -14,6 +14,7 @@ from support import ROOT
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.course.checking import Reference
+from stan_irt_tutor.engine.program import OUTPUT_BLOCKS
 from stan_irt_tutor.engine.source import Source, Span
 
 PROGRAMS = {file.stem: file for file in sorted((ROOT / "stan" / "textbook").glob("*.stan"))}
@@ -94,7 +95,7 @@ class Oracle:
     def measure(self, model):
         still = {"warmup": 0, "adapt_engaged": False, "step_size": 1e-300, "max_depth": 1}
         fit = model.sample(chains=1, samples=1, inits=self.points[0], refresh=0, **still)
-        names = self.source.declared("parameters", "generated quantities")
+        names = self.source.declared(*OUTPUT_BLOCKS)
         values = np.concatenate([fit.draws(name).ravel() for name in names])
         return np.array([model.log_prob_grad(point)[0] for point in self.points]), values
 
@@ -150,3 +151,11 @@ def test_right_rewrites_pass(name):
     for text in rewrites(source):
         found = reference.judge(text)
         assert found.passed, f"{found.message}\n{text}"
+
+
+def test_a_cut_far_out_in_a_hierarchys_heavy_tail_is_caught():
+    source, _, reference = prepared("2pl_paper")
+    end = source.blocks["model"].end - 1
+    for cut in (f"b[{j}] {side}" for j in (1, 3, 4) for side in ("> 60", "< -50")):
+        text = source.edited([(Span("", end, end), f'if ({cut}) reject("");')])
+        assert reference.judge(text).status == "wrong", cut

@@ -72,6 +72,7 @@ def test_a_bound_on_any_element_is_caught(element):
 
 NORMAL, PAIR = "x ~ std_normal();", "real x, z;"
 RIDGE = "x ~ std_normal(); z ~ normal(x, 0.0001);"
+GROUP = "s ~ cauchy(0, 1); x ~ normal(0, s);"
 FUNNEL = "z ~ normal(0, 3); x ~ normal(0, exp(z / 2));"
 
 
@@ -82,6 +83,11 @@ def mixed(centre, sd):
 DIFFERENT = {
     "along a ridge": (PAIR, RIDGE, RIDGE + 'if (x > sqrt(20)) reject("");'),
     "in a funnel's mouth": (PAIR, FUNNEL, FUNNEL + 'if (x > 60) reject("");'),
+    "one member of a hierarchy": (
+        "real<lower=0> s; vector[3] x;",
+        GROUP,
+        GROUP + 'if (x[2] > 100) reject("");',
+    ),
     "a heavy tail": ("real x;", "x ~ cauchy(0, 1);", "x ~ cauchy(0, 1) T[, 1000];"),
     "a bound moved a little": (
         "real x;",
@@ -167,6 +173,15 @@ def test_generated_quantities_are_compared_in_the_tails_and_at_thresholds(
     assert tutor.check_stan(*programs).status == expected
 
 
+def test_a_transformed_parameter_is_compared_only_if_it_is_a_result():
+    def written(step, scale, result):
+        derived = f"transformed parameters {{ real step = {step}; real result = {result}; }}"
+        return f"parameters {{ real x; }} {derived} model {{ step ~ normal(0, {scale}); }}"
+
+    assert tutor.check_stan(written("2 * x", 2, "-x"), written("x", 1, "-x")).passed
+    assert "`result`" in tutor.check_stan(written("x", 1, "x"), written("x", 1, "-x")).message
+
+
 def test_programs_with_no_parameters_are_compared_by_their_values():
     def total(expression):
         return f"{SCORES} generated quantities {{ real total = {expression}; }}"
@@ -204,6 +219,7 @@ LOOPED = (
         (RAW.replace("(0, 2)", "(0, 3)"), CENTRED, "wrong"),
         (RAW.replace("std_normal(", "normal(m, s"), CENTRED, "wrong"),
         (RAW + 'if (m + s * b[8] > 4) reject("");', CENTRED, "wrong"),
+        (CENTRED + "b ~ lognormal(0, 1);", CENTRED, "wrong"),
         (CENTRED.replace("(m, s)", "(m, 2 * s)"), CENTRED, "wrong"),
     ],
 )
