@@ -31,8 +31,8 @@ test: setup lint
 	$(LESSONS)
 	$(PYTEST) $(BOTH_CORES) -m 'not full'
 
-# What `test` leaves out: the studies, both engines, installs, and the course after setup and with
-# no CmdStan.
+# What `test` leaves out: the studies, both engines, installs, the Windows build under Wine, and the
+# course after setup and with no CmdStan.
 test-full: setup
 	$(PYTEST) $(BOTH_CORES) -m full
 	$(LESSONS)

@@ -10,11 +10,15 @@ from collections.abc import Buffer, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import sleep
 from uuid import uuid4
 
 from .errors import InputError
 
 type PathLike = str | os.PathLike[str]
+
+# Seconds between tries at replacing a file, which a virus scanner or a sync may hold for a moment.
+_PAUSES = (0.05, 0.1, 0.2, 0.4)
 
 
 def shipped(*parts: str) -> Path:
@@ -86,9 +90,20 @@ def _replace(target: Path, pieces: Sequence[Buffer]) -> None:
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-        scratch.replace(target)
+        _rename(scratch, target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _rename(scratch: Path, target: Path) -> None:
+    """Windows refuses to replace a file that any program has open."""
+    for pause in (*_PAUSES, 0):
+        with suppress(PermissionError):
+            scratch.replace(target)
+            return
+        sleep(pause)
+    reason = "The file is protected, or open in a program such as Excel that must first close it"
+    raise PermissionError(errno.EACCES, reason)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

@@ -1,11 +1,15 @@
 """The `stan-irt-tutor` command."""
 
 import argparse
+import io
 import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from ..data.sheets import MAX_BYTES
 from ..engine import cache
@@ -14,6 +18,7 @@ from ..errors import InputError, suggestion
 from . import lessons, machine
 
 FOLDER = "stan-irt-lessons"
+_LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 15
 _COMMANDS = ("setup", "doctor", "copy", "fresh")
 _USAGE = f"""
   stan-irt-tutor [FOLDER]           copy the lessons to FOLDER ({FOLDER}), and open them
@@ -46,8 +51,10 @@ def _start_setup() -> None:
     with log.open("ab") as output:
         command = [sys.executable, "-P", "-m", "stan_irt_tutor", "setup"]
         started = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-    if hasattr(os, "setpriority"):
-        os.setpriority(os.PRIO_PROCESS, started.pid, 15)  # the learner's own fits come first
+    with suppress(psutil.Error):
+        setup = psutil.Process(started.pid)
+        for process in (setup, *setup.children()):  # on Windows, a launcher and then Python
+            process.nice(_LOW_PRIORITY)  # the learner's own fits come first
     print(
         "Setting up CmdStan in the background: a 210 MB download if you have none, then a few "
         f"minutes of compiling. You need not wait for it. Its log is {log}",
@@ -79,6 +86,8 @@ def launch(folder: Path, jupyter_options: list[str], setup: bool) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows log's code page lacks most letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     given = list(sys.argv[1:] if arguments is None else arguments)
     command = given.pop(0) if given and given[0] in _COMMANDS else ""
     parser = _parser(command)

@@ -70,7 +70,7 @@ def _part(part: str) -> Callable[[], str]:
     fixes = {
         "CmdStan": "Run `stan-irt-tutor setup`.",
         "make": "`stan-irt-tutor setup` brings its own.",
-        "compiler": "`stan-irt-tutor setup` brings its own.",
+        "compiler": f"{toolchain.apple_advice()}`stan-irt-tutor setup` brings its own.",
     }
 
     def check() -> str:

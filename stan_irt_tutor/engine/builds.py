@@ -89,8 +89,9 @@ class Build:
                 return Path(built).replace(file.with_suffix(EXE))
             except JobFailed as error:
                 raise CmdStanUnavailable(
-                    f"CmdStan could not compile {self.name}. `stan-irt-tutor doctor` checks the "
-                    f"installation. The compiler ended with:\n{str(error)[-1500:]}"
+                    f"CmdStan could not compile {self.name}. {toolchain.apple_advice()}"
+                    "`stan-irt-tutor doctor` checks the installation. The compiler ended with:\n"
+                    f"{str(error)[-1500:]}"
                 ) from None
             except JobLost as error:
                 raise CmdStanUnavailable(

@@ -1,5 +1,6 @@
 """The folders that hold CmdStan and built programs, and the lock that guards them."""
 
+import ctypes
 import hashlib
 import os
 import re
@@ -33,15 +34,50 @@ def suits_make(path: Path) -> bool:
 
 def own() -> Path:
     """This user's cache."""
-    wanted = Path(os.environ.get(VARIABLE) or user_cache_path("stan_irt_tutor")).expanduser()
-    if suits_make(wanted := wanted.resolve()):
+    default = user_cache_path("stan_irt_tutor", appauthor=False)
+    wanted = Path(os.environ.get(VARIABLE) or default).expanduser().resolve()
+    if suits_make(wanted):
         return wanted
-    lasting = Path("/var/tmp" if os.access("/var/tmp", os.W_OK) else tempfile.gettempdir())
-    folder = lasting / f"stan_irt_tutor-{digest(str(wanted))}"
+    folder = _plain_place() / f"stan_irt_tutor-{digest(str(wanted))}"
     folder.mkdir(mode=0o700, exist_ok=True)
-    if sys.platform != "win32" and folder.lstat().st_uid != os.getuid():
+    if not _is_ours(folder):
         raise PermissionError(f"{folder} is another user's. Set {VARIABLE} to a folder of yours.")
     return folder
+
+
+def temporary() -> Path:
+    """Where scratch folders go. Stan's tools on Windows garble a path that is not ASCII."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    return usual if str(usual).isascii() else _plain_place()
+
+
+def _plain_place() -> Path:
+    """A lasting folder open to all. Windows's temporary folder has the user's name in its path."""
+    windows = sys.platform == "win32"
+    place = os.environ.get("PROGRAMDATA", "C:/ProgramData") if windows else "/var/tmp"
+    return Path(place if os.access(place, os.W_OK) else tempfile.gettempdir())
+
+
+if sys.platform == "win32":
+
+    def _is_ours(folder: Path) -> bool:
+        with tempfile.NamedTemporaryFile(dir=folder.parent) as ours:
+            return _owner(str(folder)) == _owner(ours.name)
+
+    def _owner(path: str) -> bytes:
+        """The owner's security identifier, which `os.stat` does not report."""
+        security, only_the_owner = ctypes.WinDLL("advapi32"), 1
+        record, size = ctypes.create_string_buffer(256), ctypes.c_ulong()
+        if not security.GetFileSecurityW(path, only_the_owner, record, 256, ctypes.byref(size)):
+            return b""  # it is closed to us
+        owner, defaulted = ctypes.c_void_p(), ctypes.c_int()
+        security.GetSecurityDescriptorOwner(record, ctypes.byref(owner), ctypes.byref(defaulted))
+        return ctypes.string_at(owner, security.GetLengthSid(owner))
+
+else:
+
+    def _is_ours(folder: Path) -> bool:
+        return folder.lstat().st_uid == os.getuid()
 
 
 @contextmanager

@@ -9,14 +9,18 @@ import tempfile
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from time import monotonic
+from time import monotonic, sleep
 from typing import IO, Any, cast
 
 import psutil
 
-from . import worker
+from . import cache, worker
 from .limits import Allowance, OutOfMemory, Watch
 from .progress import Bar, check_cancelled
+
+ENDING_SECONDS = 5  # a killed process goes in milliseconds, unless the system itself is stuck
+# A console of its own on Windows, unseen, which our Ctrl-C does not reach. Elsewhere, nothing.
+OWN_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class JobFailed(RuntimeError):
@@ -29,16 +33,20 @@ class JobLost(RuntimeError):
 
 class _Worker:
     def __init__(self) -> None:
-        self.scratch = tempfile.TemporaryDirectory(prefix="stan-", ignore_cleanup_errors=True)
+        self.scratch = tempfile.TemporaryDirectory(
+            prefix="stan-", dir=cache.temporary(), ignore_cleanup_errors=True
+        )
+        scratch = dict.fromkeys(("TMPDIR", "TMP", "TEMP"), self.scratch.name)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-X", "utf8", worker.__file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"TMPDIR": self.scratch.name, "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,  # an interrupt reaches only us, and we end the whole group
+            env=os.environ | scratch | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # an interrupt reaches only us, and we end the whole tree
+            creationflags=OWN_CONSOLE,
         )
-        self.usage = psutil.Process(self.process.pid)
+        self.leader = self.usage = psutil.Process(self.process.pid)
         self.requests = cast(IO[bytes], self.process.stdin)
         self.replies: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         threading.Thread(target=self._read, daemon=True).start()
@@ -50,11 +58,19 @@ class _Worker:
         self.replies.put(("crashed", None))
 
     def end(self) -> None:
-        worker.end_group(self.process.pid)
-        self.process.wait()
+        family, deadline = worker.end_tree(self.leader), monotonic() + ENDING_SECONDS
+        # Windows deletes no file that a process still has open.
+        while (self.process.poll() is None or any(map(_alive, family))) and monotonic() < deadline:
+            sleep(0.005)
         with suppress(OSError):
             self.requests.close()
         self.scratch.cleanup()
+
+
+def _alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    return False
 
 
 _idle: list[_Worker] = []
@@ -106,6 +122,10 @@ def call(
                 kind = "waiting"
             if kind == "crashed":
                 raise JobLost("Stan crashed or ran out of memory. Look for endless recursion.")
+            if kind == "started":  # in a virtual environment on Windows, we started its launcher
+                with suppress(psutil.NoSuchProcess):
+                    helper.usage = psutil.Process(payload)
+                watch = Watch(helper.usage, watch.allowance)
             if kind == "progress":
                 done[payload[0]] = payload[1]
                 watch.note_progress()

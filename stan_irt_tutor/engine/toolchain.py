@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -11,16 +10,18 @@ import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..errors import one_of
 from . import cache
-from .process import JobFailed, JobLost, call
+from .process import OWN_CONSOLE, JobFailed, JobLost, call
 from .progress import Bar
 
 ENGINES = ("cmdstan", "embedded")
 ENGINE_VARIABLE = "STAN_IRT_TUTOR_ENGINE"
 OLDEST = (2, 37)  # what cmdstanpy 2 needs
 INSTALLED = "2.39"
+CHECK_SECONDS = 120  # a second's work, but a virus scanner may first read the whole compiler
 EXE = ".exe" if sys.platform == "win32" else ""
 _IN_PREFIX = Path("Library/bin/cmdstan" if sys.platform == "win32" else "bin/cmdstan")
 
@@ -30,6 +31,13 @@ class CmdStanUnavailable(RuntimeError):
 
     def _render_traceback_(self) -> list[str]:
         return [f"CmdStanUnavailable: {self}"]
+
+
+def apple_advice() -> str:
+    """On macOS, the sentence that comes first when the compiler fails. Elsewhere, nothing."""
+    if sys.platform != "darwin":
+        return ""
+    return "Any compiler on macOS needs Apple's tools, so first run `xcode-select --install`. "
 
 
 @dataclass(frozen=True)
@@ -57,18 +65,29 @@ class Toolchain:
         """What is wrong with CmdStan, make and the compiler. Empty if all three work."""
         if self.version < OLDEST or not (self.home / "bin" / f"stanc{EXE}").is_file():
             return {"CmdStan": f"{self.home} is not a built CmdStan 2.37 or later"}
-        variables, faults = os.environ | self.environment, {}
+        try:
+            variables, faults = os.environ | self.environment, {}
+        except subprocess.SubprocessError:
+            return {"compiler": "its conda environment could not be activated"}
         make = variables.get("MAKE", "make")
         if not shutil.which(make, path=variables.get("PATH")):
             faults["make"] = f"{make} is not on PATH"
         compiler = variables.get("CXX", "clang++" if sys.platform == "darwin" else "g++")
         trial = f"{compiler} -std=c++17 -fsyntax-only -x c++ -"
-        program = b"#include <optional>\n"
-        if subprocess.run(
-            trial, shell=True, input=program, env=variables, capture_output=True
-        ).returncode:
+        try:
+            _run(trial, shell=True, input=b"#include <optional>\n", env=variables)
+        except subprocess.SubprocessError:
             faults["compiler"] = f"{compiler} is missing or cannot compile C++17"
         return faults
+
+
+def _run(command: str | list[str], input: bytes = b"", **options: Any) -> bytes:
+    """A command's output. It goes to a file, because a stray child could hold a pipe open."""
+    with tempfile.TemporaryFile() as output:
+        options |= {"stdout": output, "stderr": subprocess.DEVNULL, "creationflags": OWN_CONSOLE}
+        subprocess.run(command, input=input, timeout=CHECK_SECONDS, check=True, **options)
+        output.seek(0)
+        return output.read()
 
 
 def _activated(prefix: Path) -> dict[str, str]:
@@ -76,14 +95,17 @@ def _activated(prefix: Path) -> dict[str, str]:
 
     windows = sys.platform == "win32"
     kind = shell.Shell.cmd_exe if windows else shell.Shell.bash
-    script = shell.activate(prefix, shell.ActivationVariables(), kind).script
-    report = [sys.executable, "-ISc", "import json, os; print(json.dumps(dict(os.environ)))"]
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "activate.bat"
-        line = subprocess.list2cmdline(report) if windows else shlex.join(report)
-        file.write_text(f"{script}\n{line}\n", encoding="utf-8")
-        output = subprocess.check_output(["cmd", "/c", file] if windows else ["bash", file])
+    # The script adds the PATH that it finds. Unless given another, rattler writes ours in as well.
+    start = shell.ActivationVariables(current_path=[prefix / "bin"])
+    script = shell.activate(prefix, start, kind).script
+    python = '"%_PYTHON%"' if windows else '"$_PYTHON"'  # so that its path needs no quoting
+    report = f'{python} -ISc "import json, os; print(json.dumps(dict(os.environ)))"'
+    command = ["cmd", "/d", "/c", r".\activate.bat"] if windows else ["bash", "activate.bat"]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        Path(folder, "activate.bat").write_text(f"{script}\n{report}\n", encoding="utf-8")
+        output = _run(command, cwd=folder, env=os.environ | {"_PYTHON": sys.executable})
     after = json.loads(output.splitlines()[-1])
+    after["PATH"] = os.pathsep.join(dict.fromkeys(after["PATH"].split(os.pathsep)))
     ignored = ("CONDA_", "_", "SHLVL", "PWD", "OLDPWD")
     return {k: v for k, v in after.items() if os.environ.get(k) != v and not k.startswith(ignored)}
 
@@ -139,8 +161,9 @@ def install() -> Toolchain:
             (prefix / "complete").touch()
     if faults := ours().faults:
         raise CmdStanUnavailable(
-            f"CmdStan cannot compile: {'; '.join(faults.values())}. Delete {prefix} and run "
-            '`stan-irt-tutor setup`. Meanwhile engine="embedded" needs no compiler.'
+            f"CmdStan cannot compile: {'; '.join(faults.values())}. {apple_advice()}Run "
+            f"`stan-irt-tutor setup`, and if that fails too, delete {prefix} and run it again. "
+            'Meanwhile engine="embedded" needs no compiler.'
         )
     return ours()
 

@@ -23,18 +23,30 @@ from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
+import psutil
 
 type Values = dict[str, np.ndarray]
 type Sampled = tuple[Values, Values, int]  # draws, statistics, and divergences before thinning
 
 
-def end_group(leader: int) -> None:
-    """End a worker together with every compiler and chain that it started."""
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
+def end_tree(leader: psutil.Process) -> list[psutil.Process]:
+    """End a worker together with every compiler and chain that it started, and list them."""
+    family = [leader]
+    try:
+        for member in family:  # which grows as we go
+            with suppress(psutil.Error):
+                if member.pid != os.getpid():
+                    member.suspend()  # or it could start another behind our back
+            with suppress(psutil.Error):
+                family.extend(member.children())
+    finally:
+        if sys.platform != "win32" and leader.pid != os.getpid():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(leader.pid, signal.SIGKILL)  # a crashed worker's orphans are in no tree
+        for member in reversed(family):
+            with suppress(psutil.Error):
+                member.kill()
+    return family
 
 
 # The embedded engine
@@ -216,6 +228,20 @@ def install(spec: str, prefix: str) -> None:
     shutil.rmtree(prefix + "-downloads", ignore_errors=True)
 
 
+class _ForgivingPopen(subprocess.Popen[Any]):
+    """cmdstanpy decodes strictly, but a toolchain writes in UTF-8 or in the system's code page."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        if options.get("text") or options.get("universal_newlines"):
+            options["errors"] = "replace"
+        super().__init__(*arguments, **options)
+
+
+def _in_scratch(file: str) -> str:
+    """A copy with an ASCII path. CmdStan repeats paths in files that are read back as UTF-8."""
+    return shutil.copy(file, tempfile.gettempdir())
+
+
 def _cmdstanpy(environment: dict[str, str]) -> Any:
     import cmdstanpy
 
@@ -233,6 +259,7 @@ def evaluate_cmdstan(
 ) -> list[tuple[float, np.ndarray, Values]]:
     model, results = _cmdstanpy(environment).CmdStanModel(exe_file=executable), []
     once = {"chains": 1, "iter_sampling": 1, "fixed_param": True, "show_progress": False}
+    data = _in_scratch(data)
     for point in points:
         try:
             row = model.log_prob(point, data, sig_figs=17).to_numpy()[0]
@@ -288,7 +315,7 @@ def sample_cmdstan(
     model = _cmdstanpy(environment).CmdStanModel(exe_file=executable)
     warmup = run["iter_warmup"] if run.get("save_warmup") else 0
     with tempfile.TemporaryDirectory() as output:  # cmdstanpy's own would last as long as we do
-        fit = model.sample(data, show_console=True, output_dir=output, **run)
+        fit = model.sample(_in_scratch(data), show_console=True, output_dir=output, **run)
         chains, counts = zip(*(_thinned(file, warmup, thin) for file in fit.csv_files), strict=True)
     columns, declared = np.array(chains), fit.metadata.stan_vars
     return (
@@ -313,11 +340,19 @@ class _Console(io.TextIOBase):
         return len(text)
 
 
-def _listen(requests: "SimpleQueue[Any]") -> None:
-    with suppress(EOFError):
+def _listen(pipe: io.BufferedReader, requests: "SimpleQueue[Any]") -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
-    end_group(os.getpid())  # the parent has gone
+            requests.put(pickle.load(pipe))
+    end_tree(psutil.Process())  # the parent has gone
+
+
+def _private_stdin() -> io.BufferedReader:
+    """On Windows a child can hang as it starts if it inherits a pipe that is being read."""
+    pipe = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
 
 
 def main() -> None:
@@ -329,7 +364,9 @@ def main() -> None:
             channel.flush()
 
     requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_listen, args=(_private_stdin(), requests), daemon=True).start()
+    send("started", os.getpid())
+    subprocess.Popen = _ForgivingPopen  # type: ignore[misc, assignment]
     sys.stdout = _Console(send)
     with tempfile.TemporaryFile(buffering=0) as printed:  # what Stan's print() writes
         os.dup2(printed.fileno(), 1)
