@@ -366,7 +366,7 @@ def main() -> None:
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(_private_stdin(), requests), daemon=True).start()
     send("started", os.getpid())
-    subprocess.Popen = _ForgivingPopen  # type: ignore[misc, assignment]
+    subprocess.Popen = _ForgivingPopen  # type: ignore[misc]
     sys.stdout = _Console(send)
     with tempfile.TemporaryFile(buffering=0) as printed:  # what Stan's print() writes
         os.dup2(printed.fileno(), 1)
