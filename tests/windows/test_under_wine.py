@@ -67,6 +67,7 @@ def running_in(prefix):
         with suppress(psutil.Error):
             if process.environ().get("WINEPREFIX") == prefix and "wineserver" not in process.name():
                 found.append(" ".join(process.cmdline()))
+    assert found, "Wine's services must show, or nothing else would"
     return [line for line in found if not line.lower().startswith(SYSTEM)]
 
 
