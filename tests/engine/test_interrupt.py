@@ -23,14 +23,16 @@ def test_an_interrupt_ends_the_fit_and_its_processes_and_keeps_variables(engine)
         )
         while "gone" not in str(client.get_iopub_msg(timeout=120)["content"].get("data")):
             pass  # until the progress bar shows
-        started = psutil.Process(manager.provisioner.pid).children(recursive=True)
+        kernel, deadline = psutil.Process(manager.provisioner.pid), time.monotonic() + 120
+        while len(started := kernel.children(recursive=True)) <= (engine == "cmdstan"):
+            assert time.monotonic() < deadline  # on a busy machine the bar shows before a chain
+            time.sleep(0.05)
         manager.interrupt_kernel()
         while (reply := client.get_shell_msg(timeout=60))["parent_header"]["msg_id"] != request:
             pass  # a slow start leaves spare answers to "are you ready?"
         assert reply["content"]["ename"] == "KeyboardInterrupt"
         time.sleep(1)  # a queued chain would start now
-        assert len(started) > (engine == "cmdstan")
-        assert not psutil.Process(manager.provisioner.pid).children(recursive=True)
+        assert not kernel.children(recursive=True)
         assert not [p for p in started if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
         after = client.execute_interactive("assert mine == 41 and 'fit' not in dir()", timeout=60)
         assert after["content"]["status"] == "ok"

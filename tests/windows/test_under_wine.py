@@ -95,7 +95,6 @@ def wine(tmp_path):
         yield variables
     finally:
         subprocess.run(["wineserver", "--kill"], env=variables, timeout=60)  # this prefix only
-        shutil.rmtree(tmp_path, ignore_errors=True)  # over a gigabyte
 
 
 def test_a_learners_session_runs_and_exits_with_no_process_left(wine, tmp_path):
