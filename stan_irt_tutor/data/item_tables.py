@@ -10,8 +10,10 @@ import pandas as pd
 
 from ..errors import InputError, listed, suggestion
 from .layout import without_titles
-from .sheets import Upload, cell_text, read_cells
-from .values import is_text, value_of, values_of
+from .notes import Notes
+from .sheets import Sheet, Upload, read_sheet
+from .values import MISSING_WORDS, cell_text, is_text, value_of, values_of
+from .vocabulary import KEY, words
 
 MAX_DIMENSIONS = 20
 
@@ -67,7 +69,10 @@ def _by_item(
     what: str, source: Any, items: Sequence[str], set_aside: Sequence[str], one_column: bool
 ) -> pd.DataFrame:
     table = _frame(what, source, [*items, *set_aside], one_column)
-    table = values_of(table.rename(columns=cell_text))
+    # A key may name "None" or "-" as the right answer.
+    table, _ = values_of(
+        table.rename(columns=cell_text), spared=MISSING_WORDS - {""} if one_column else ()
+    )
     if all(re.fullmatch(r"\d*", name) for name in table.columns):
         table.columns = [f"dim{k}" for k in range(1, table.shape[1] + 1)]
     names = pd.Index(map(cell_text, table.index))
@@ -105,7 +110,9 @@ def _names_first(table: pd.DataFrame, known: list[str]) -> pd.DataFrame:
 def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.DataFrame:
     """The source as a frame whose index has the item names, or else counts the rows."""
     if isinstance(source, str | os.PathLike | Upload):
-        cells = without_titles(read_cells(source, []), [])
+        source = read_sheet(source, Notes())
+    if isinstance(source, Sheet):
+        cells = without_titles(source.cells, Notes()).replace("NA", "")  # R's blank
         across = cells.isin(known).sum(axis=1).max() > cells.isin(known).sum().max() + 1
         cells = _names_first(cells.T if across or len(cells) == 1 else cells, known)
         top = cells.iloc[0]
@@ -126,6 +133,8 @@ def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.Dat
     if one_column and len(frame) == 1:
         frame = frame.T
     frame = _names_first(frame, known)
+    if one_column and len(headed := [n for n in frame if KEY.fullmatch(words(n))]) == 1:
+        frame = frame.loc[:, : headed[0]]  # after it may come marks or topics
     while frame.shape[1] > 1 and not frame.index.map(cell_text).isin(known).all():
         first = frame.iloc[:, 0].map(cell_text)
         flags = np.mean([value_of(cell) in (0, 1) or not cell or cell == "nan" for cell in first])

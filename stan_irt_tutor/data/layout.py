@@ -1,34 +1,117 @@
-"""Find the table in a grid of cells: titles above it, its header, and its ID column."""
+"""Stage 2 of reading: find the table among the cells, and give every column a name."""
 
+import os
 import re
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed
-from .responses import chosen
-from .sheets import cell_text
-from .values import is_text, value_of
+from .limits import MAX_COLUMNS, check_items, check_size
+from .notes import Notes
+from .responses import Responses
+from .sheets import TOP_ROWS, ItemsIn, Sheet, Upload, read_sheet
+from .values import all_numeric, cell_text, is_text, texts_in, value_of
+from .vocabulary import COUNT, ID, ITEM, KEY, words
 
-_WHO = "person|student|pupil|subject|participant|respondent|examinee|candidate|case|user|first|last"
-_ID_NAME = re.compile(
-    rf"(({_WHO})[ _.-]?)?(id|name|no\.?|nr|number|code)|{_WHO}|.*[ _.-]id|id[ _.-].*|rownames?|"
-    r"index|e-?mail|unnamed: 0|学号|考号|编号|姓名|(学籍|受験|出席)?番号|氏名|名前|",
-    re.IGNORECASE,
-)
-ITEM_COLUMN = re.compile(r"^(items?|questions?)$", re.IGNORECASE)
-_SUMMARY_ROW = re.compile(
-    r"(totals?|sum|mean|average|(answer )?key|合计|合計|平均):?", re.IGNORECASE
-)
+# What a column holds is judged from this many rows, so that a long file takes no longer.
+SAMPLE = 500
+# Labels are at least this distinct. The rest allows for a slip, which is then refused by name.
+DISTINCT = 0.9
+# Ratings and options have at most this many values.
+FEW_VALUES = 9
+# Names for a first column of labels that has none, with a header and without.
+ROW_NAMES, FIRST_COLUMN = "row name", "first column"
+# Answers run together: 0 and 1, or letters, or more digits than a score would have.
+_BITS_OR_LETTERS = re.compile(r"(?![01]+\.[01]{1,2}$|0\.|1\.0+$)[01.*? -]{3,}|[A-F.*? -]{3,}", re.I)
+_DIGITS = re.compile(r"[\d*? -]{5,}")
 
 
-def without_titles(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Table:
+    """Named columns. A file's rows are labelled by their numbers in it."""
+
+    name: str
+    cells: pd.DataFrame
+    positions: pd.Series | None = None  # of a file's rows, counted from 0 below the header
+    key: Sheet | None = None
+
+
+def find_table(
+    source: Any,
+    notes: Notes,
+    *,
+    header: bool | None = None,
+    transpose: bool = False,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    labelled: bool = True,
+    all_items: bool = True,
+) -> Table:
+    """The table in a file or in memory.
+
+    `labelled` is whether a nameless first column may label people, and `all_items` whether every
+    column counts towards the limit on items.
+    """
+    if not isinstance(source, str | os.PathLike | Upload):
+        cells = _as_frame(source, transpose)
+        check_items("The table", all_items * cells.shape[1], MAX_COLUMNS)
+        return Table("data", _without_more_headers(_named(cells, labelled), notes))
+
+    items_in: ItemsIn = "rows" if transpose else "columns"
+    found = read_sheet(source, notes, encoding, sheet, items_in if all_items else None)
+    cells = without_titles(found.cells, notes)
+    if transpose:
+        cells = cells.T
+        if ITEM.fullmatch(words(cells.iloc[0, 0])):
+            cells.iloc[0, 0] = "id"  # it now heads the people
+    check_items(found.name, all_items * cells.shape[1], MAX_COLUMNS)
+    cells, header = _with_strings_split(cells, found.header if header is None else header, notes)
+    header = _has_header(cells) if header is None else header
+    rows = cells.index.to_numpy()
+    counted = rows - np.searchsorted(() if transpose else found.empty_lines, rows)
+    positions = pd.Series(counted - counted[0] - header, rows)
+    if header:
+        cells = _below_header(cells)
+    else:
+        notes.remark("The file has no header, so the items are named item1, item2, and so on.")
+        cells = cells.set_axis([""] * cells.shape[1], axis=1)
+    cells = _named(cells, labelled).rename_axis("column" if transpose else "row")
+    return Table(found.name, _without_more_headers(cells, notes), positions, found.key)
+
+
+def _as_frame(source: Any, transpose: bool) -> pd.DataFrame:
+    if isinstance(source, Responses):
+        source = source.table
+    if isinstance(source, Mapping):
+        source = pd.DataFrame(source)
+    if not isinstance(source, pd.DataFrame):
+        array = source if isinstance(source, np.ndarray) else np.array(source, dtype=object)
+        if array.ndim != 2:
+            raise InputError(
+                "Responses must be a file, a DataFrame, or a rectangular array of people by "
+                f"items. This {type(source).__name__} has {array.ndim} dimensions."
+            )
+        check_size("The array", array.size)
+        source = pd.DataFrame(array, copy=False)
+    check_size("The table", source.size)
+    frame = source.T if transpose else source
+    unnamed = isinstance(frame.columns, pd.RangeIndex)
+    index = frame.index if pd.api.types.is_integer_dtype(frame.index) else frame.index.map(str)
+    names = ["" if unnamed else cell_text(name) for name in frame.columns]
+    return pd.DataFrame(frame).set_axis(names, axis=1).set_axis(index.rename(None))
+
+
+def without_titles(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """Drop leading and trailing rows of prose that are much narrower than the table."""
-    filled = (cells != "").to_numpy()
+    filled = cells.to_numpy().astype(bool)
     stray = 0.02 * len(cells) + (1 if len(cells) > 3 else 0)  # cells that do not make a column
     width = int((filled.sum(axis=0) > stray).sum())
-    scores = {cell for cell, n in Counter(cells.to_numpy()[:500].ravel()).items() if n > 1}
+    scores = {cell for cell, n in Counter(cells.to_numpy()[:SAMPLE].ravel()).items() if n > 1}
 
     def is_prose(row: int) -> bool:
         texts = list(cells.iloc[row][filled[row]])
@@ -37,12 +120,16 @@ def without_titles(cells: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         return narrow and is_text(texts[0]) and not scores.intersection(texts) and not lone_id
 
     first, last = 0, len(cells) - 1
-    while first < min(last, 20) and is_prose(first):
+    while first < min(last, TOP_ROWS) and is_prose(first):
         first += 1
-    while last > max(first, len(cells) - 20) and is_prose(last) and _is_sentence(cells.iloc[last]):
+    while (
+        last > max(first, len(cells) - TOP_ROWS)
+        and is_prose(last)
+        and _is_sentence(cells.iloc[last])
+    ):
         last -= 1
     for row in [*range(first), *range(last + 1, len(cells))]:
-        notes.append(
+        notes.remark(
             f"Set aside row {cells.index[row]}: {' '.join(cells.iloc[row]).strip()[:60]!r}."
         )
     return cells.iloc[first : last + 1].loc[:, filled[first : last + 1].any(axis=0)]
@@ -53,11 +140,12 @@ def _is_sentence(row: pd.Series) -> bool:
     return bool(re.search(r"^#|[:：]|\S+ \S+ \S+ \S+|^\W", " ".join(row).strip()))
 
 
-def has_header(cells: pd.DataFrame) -> bool:
+def _has_header(cells: pd.DataFrame) -> bool:
     """Whether the first row holds names. The first column may hold IDs, so it has no say."""
-    sample = cells.iloc[:500, min(1, cells.shape[1] - 1) :]
+    sample = cells.iloc[:SAMPLE, min(1, cells.shape[1] - 1) :]
     top = [value_of(cell) for cell in sample.iloc[0] if cell]
-    below = {value_of(cell) for cell in set(sample.iloc[1:].to_numpy().ravel())}
+    start = 2 if len(sample) > TOP_ROWS / 2 else 1  # a second header may repeat the first
+    below = {value_of(cell) for cell in set(sample.iloc[start:].to_numpy().ravel())}
     foreign = [value not in below for value in top]
     if any(isinstance(value, str) for value in top) and np.mean(foreign) >= 0.5:
         return True
@@ -77,96 +165,122 @@ def has_header(cells: pd.DataFrame) -> bool:
     )
 
 
-def with_names(cells: pd.DataFrame, header: bool | None, notes: list[str]) -> pd.DataFrame:
-    """The rows of people, under their column names. With no header every name is blank."""
-    cells = without_titles(cells, notes)
-    if not (has_header(cells) if header is None else header):
-        notes.append("The file has no header, so the items are named item1, item2, and so on.")
-        return cells.set_axis([""] * cells.shape[1], axis=1)
+def _with_strings_split(
+    cells: pd.DataFrame, header: bool | None, notes: Notes
+) -> tuple[pd.DataFrame, bool | None]:
+    """Give each answer of a string such as 10110 its own column. Also says if there is a header.
+
+    The string stands alone, or after a label or two, or before a count of people.
+    """
+    at = cells.shape[1] - 1 - bool(COUNT.fullmatch(words(cells.iloc[0, -1])))
+    if not 0 <= at <= 2 or len(cells) < 3:
+        return cells, header
+    strings, before = cells.iloc[:, at], list(cells.iloc[1:SAMPLE, 0])
+    is_label = ID.fullmatch(words(cells.iloc[0, 0])) or is_text(before[0]) or is_serial(before)
+    after_label = at == 0 or (at == 1 and is_label)
+
+    def is_string(text: str) -> bool:
+        return bool(_BITS_OR_LETTERS.fullmatch(text) or (after_label and _DIGITS.fullmatch(text)))
+
+    sample = [text for text in strings.iloc[1:SAMPLE] if text]
+    if sum(map(is_string, sample)) <= len(sample) / 2:  # some may have a 9 for "no answer"
+        return cells, header
+    if header is None:
+        top = strings.iloc[0]
+        header = not is_string(top) and (is_text(top) or len(top) != len(sample[0]))
+    body = strings.iloc[int(header) :]
+    length = int(body[body != ""].str.len().mode().max())
+    if (uneven := body[~body.str.len().isin([0, length])]).size:
+        raise InputError(
+            f"Row {uneven.index[0]} has the answers {uneven.iloc[0]!r}, but most rows have "
+            f"{length}. Write a dot for each missing answer. If a spreadsheet has dropped leading "
+            "zeros, read the original file."
+        )
+    check_items("A row", length)
+    check_size("The table", length * len(body))
+    names = [[f"item{k}" for k in range(1, length + 1)]] if header else []
+    split = pd.DataFrame(names + [list(text.ljust(length)) for text in body], cells.index)
+    notes.tell(f"Split each string of answers into {length} items.")
+    parts = [cells.iloc[:, :at], split.replace(" ", "").astype(object), cells.iloc[:, at + 1 :]]
+    whole = pd.concat(parts, axis=1)
+    return whole.set_axis(range(1, whole.shape[1] + 1), axis=1), header
+
+
+def _below_header(cells: pd.DataFrame) -> pd.DataFrame:
     names, body = list(cells.iloc[0]), cells.iloc[1:]
-    if (
-        names[0]
-        and not names[-1]
-        and (body.iloc[:, -1] != "").mean() > 0.5
-        and _labels(body.iloc[:, 0])
-    ):
+    one_short = names[0] and not names[-1] and (body.iloc[:, -1] != "").mean() > 0.5
+    if one_short and holds_labels(body):
         names = ["", *names[:-1]]  # R's write.table leaves out the name of the row names
-    for position, name in enumerate(names[1:], 1):
+    for k, name in enumerate(names[1:], 1):
         if not name:
-            row = (body.iloc[:, position] != "").idxmax()
+            row = (body.iloc[:, k] != "").idxmax()
             raise InputError(
-                f"Column {cells.columns[position]} has no name, but row {row} has "
-                f"{body.iloc[:, position][row]!r} in it. Name the column, or mend that row."
+                f"Column {cells.columns[k]} has no name, but row {row} has "
+                f"{body.iloc[:, k][row]!r} in it. Name the column, or mend that row."
             )
+    # A number that heads a column beside each question is the marks that the question carries.
+    marks = [k for k in range(1, len(names)) if is_text(names[k - 1]) and not is_text(names[k])]
+    if len(marks) > 1:
+        for k in marks:
+            names[k] = f"{names[k - 1]} [{'Score' if value_of(names[k]) else 'Not scored'}]"
     return body.set_axis(names, axis=1)
 
 
-def _labels(column: pd.Series, others_are_coarse: bool = True) -> bool:
-    """Whether the values alone show that a column holds labels, not scores."""
-    texts = [cell_text(cell) for cell in column.dropna()[:2000] if cell != ""]
-    if len(texts) < 3 or len(set(texts)) < 0.9 * len(texts):
+def _named(cells: pd.DataFrame, labelled: bool) -> pd.DataFrame:
+    """Name the columns that have no name."""
+    names, first = list(cells.columns), []
+    if labelled and names and not names[0]:
+        if any(names) and cells.iloc[:SAMPLE, 0].nunique() > min(2, len(cells) - 1):
+            first = [ROW_NAMES]
+        elif holds_labels(cells):
+            first = [FIRST_COLUMN]
+    rest = [name or f"item{k}" for k, name in enumerate(names[len(first) :], 1)]
+    return cells.set_axis(first + rest, axis=1)
+
+
+def holds_labels(cells: pd.DataFrame) -> bool:
+    """Whether its values alone show that the first column holds labels, not scores."""
+    texts = [text for text in texts_in(cells.iloc[:SAMPLE, 0]) if text]
+    if len(texts) < 3 or len(set(texts)) < DISTINCT * len(texts):
         return False
     if all(len(text) > 1 and is_text(text) for text in texts):
         return True
     if not all(text.isdecimal() for text in texts):
         return False
+    others_are_coarse = cells.iloc[:SAMPLE, 1:].nunique().median() <= FEW_VALUES
+    return is_serial(texts) or bool(others_are_coarse and len(texts) > FEW_VALUES)
+
+
+def is_serial(texts: list[str]) -> bool:
+    """Whether whole numbers have leading zeros, or count up one by one."""
+    if not all(text.isdecimal() for text in texts):
+        return False
     padded = any(re.match(r"0\d", text) for text in texts)
-    counts_up = (np.diff([float(text) for text in texts]) == 1).all()
-    return bool(padded or counts_up or (others_are_coarse and len(texts) > 9))
+    return padded or bool((np.diff([float(text) for text in texts]) == 1).all())
 
 
-def labelled_by(name: object) -> str:
-    return f"People are labelled by {repr(name) if name else 'the first column'}."
+def _without_more_headers(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """Drop the rows under the header that describe the columns, such as each question's text."""
+    while len(cells) > 2 and not all_numeric(cells) and _is_heading(cells):
+        texts = [text for text in texts_in(cells.iloc[0]) if text]
+        notes.remark(f"Set aside row {cells.index[0]}, a further header: {texts[-1][:60]!r}.")
+        cells = cells.iloc[1:]
+    return cells
 
 
-def with_people(
-    table: pd.DataFrame, id_column: str | bool | None, items: list[str], notes: list[str]
-) -> pd.DataFrame:
-    """Move the ID column into the index, and name any columns that have no name."""
-    names = list(table.columns)
-    if id_column is None or id_column is True:
-        coarse = table.shape[1] > 1 and table.iloc[:500, 1:].nunique().median() <= 9
-        found = [
-            k
-            for k, name in enumerate(names)
-            if name not in items
-            and (
-                (k == 0 and _labels(table.iloc[:, 0], coarse))
-                or (
-                    _ID_NAME.fullmatch(name)
-                    and (name or any(names))
-                    and table.iloc[:, k].nunique() > min(2, len(table) - 1)
-                )
-            )
-        ]
-    else:
-        found = (
-            [] if id_column is False else [names.index(chosen("id_column", id_column, names)[0])]
-        )
-    if found and ITEM_COLUMN.fullmatch(names[found[0]]) and not id_column:
-        raise InputError(
-            f"The first column is called {names[found[0]]!r}, so the rows seem to be items. Pass "
-            f"transpose=True, or id_column={names[found[0]]!r} if the rows are people."
-        )
-    kept = table.iloc[:, [k for k in range(len(names)) if k not in found]]
-    kept = kept.set_axis([name or f"item{k}" for k, name in enumerate(kept.columns, 1)], axis=1)
-    if not found:
-        return kept
-    column = names[found[0]] or "the first column"
-    labels = pd.Series(
-        [cell_text(c) if pd.notna(c) else "" for c in table.iloc[:, found[0]]], table.index
-    )
-    notes.append(labelled_by(names[found[0]]))
-    if found[1:]:
-        notes.append(f"Set aside {listed(names[k] for k in found[1:])}, which also label people.")
-    if (summary := labels.str.fullmatch(_SUMMARY_ROW.pattern, case=False)).any():
-        notes.append(f"Set aside the row {listed(labels[summary])}, which is not a person.")
-        kept, labels = kept[~summary.to_numpy()], labels[~summary.to_numpy()]
-    labels = labels.where(labels != "", [f"row {row}" for row in labels.index])
-    if (repeated := labels[labels.duplicated()]).size:
-        raise InputError(
-            f"The ID {repeated.iloc[0]!r} appears {(labels == repeated.iloc[0]).sum()} times in "
-            f"{column!r}. Each person needs one row. Correct it, or to number the people instead "
-            f"pass id_column=False, drop={[names[k] or 'item1' for k in found]!r}."
-        )
-    return kept.set_axis(pd.Index(labels.tolist()), axis=0)
+def _is_heading(cells: pd.DataFrame) -> bool:
+    """Whether the first row has varied text, found nowhere below, some of it over numbers."""
+    top = texts_in(cells.iloc[0])
+    texts = [text for text in top if text]
+    if len(set(texts)) < max(2, len(top) / 2) or KEY.fullmatch(words(texts[0])):
+        return False
+    if np.mean([len(text) > 1 and is_text(text) for text in texts]) < DISTINCT:
+        return False
+    below = [set(texts_in(cells.iloc[1:SAMPLE, k])) for k in np.flatnonzero(top)]
+    if any(text in seen for text, seen in zip(texts, below, strict=True)):
+        return False
+    # One more header may lie below, so a column of numbers may have one text.
+    numeric = [
+        sum(map(is_text, seen)) <= 1 and not all(map(is_text, seen - {""})) for seen in below
+    ]
+    return sum(numeric) > 1 or (any(numeric) and len(cells) > FEW_VALUES)

@@ -1,24 +1,29 @@
-"""Read responses from a file, a DataFrame or an array."""
+"""Read responses from a file, a DataFrame or an array.
 
-import os
+There are four stages: cells (`sheets`), the table among them (`layout`, `long`), the role of each
+row and column (`roles`, `arithmetic`), and scores (`keys`, `scoring`, `doubts`).
+"""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listed, one_of
-from . import scoring
-from .item_tables import read_key
-from .layout import ITEM_COLUMN, labelled_by, with_names, with_people, without_titles
+from ..errors import InputError, counted, listed, one_of
+from . import arithmetic, doubts, scoring
+from .given import Given
+from .keys import find_key
+from .layout import Table, find_table
+from .limits import MAX_COLUMNS
+from .limits import MAX_ITEMS as MAX_ITEMS
+from .long import long_columns, widened
+from .notes import Notes
 from .relations import favoured_options
 from .responses import Reading, Responses, chosen
-from .sheets import Upload, cell_text, check_size, read_cells
+from .roles import Roles, find_roles
 from .values import shown, values_of
-
-MAX_ITEMS = 1000
 
 
 def read_responses(
@@ -27,6 +32,8 @@ def read_responses(
     items: Sequence[str] | None = None,
     drop: str | Sequence[str] = (),
     id_column: str | bool | None = None,
+    long: Sequence[Any] | bool | None = None,
+    counts: str | bool | None = None,
     missing: Any = None,
     key: Any = None,
     recode: Mapping[Any, Any] | None = None,
@@ -45,17 +52,23 @@ def read_responses(
     Parameters
     ----------
     source
-        A CSV, TSV or Excel file, a DataFrame or an array.
+        A CSV, TSV, Excel, .ods or SPSS file, a DataFrame or an array. It may be the export of a
+        quiz or survey system.
     items, drop
         The columns to keep, or to leave out.
     id_column
         The column that labels people. An obvious one is found; False turns that off.
+    long
+        The person, item and score columns of a table with a row for each answer. The headings
+        `id`, `item` and `resp` need no option. False says that each row is a person.
+    counts
+        The column that counts the people who gave each pattern. False says that there is none.
     missing
-        One code or several, such as -9, that mean "no answer". Blank, `NA` and `.` always do.
+        One code or several, such as -9, that mean "no answer", as blank, `NA` and `.` do.
         A dict, such as `{"q3": 55}`, gives codes for single items, alone or in the list.
     key
         The right options, if the cells hold the options chosen: a file, a dict, a Series, a list
-        or a string such as "BDAC".
+        or a string such as "BDAC". A key in the file itself is found; False turns that off.
     recode
         Values to replace, such as `{1: 0, 2: 1}`.
     reverse
@@ -71,7 +84,7 @@ def read_responses(
     transpose
         True if the rows are items.
     sheet, encoding, decimal
-        The Excel sheet, the text encoding and the decimal mark, where the default is wrong.
+        The workbook's sheet, the text encoding and the decimal mark, where the default is wrong.
 
     Raises
     ------
@@ -89,84 +102,85 @@ def read_responses(
     blank = one_of("blank", blank, ("missing", "wrong"))
     scores = one_of("scores", scores, ("auto", "binary", "continuous"))
     decimal = decimal and one_of("decimal", decimal, (".", ","))
-    notes: list[str] = []
-    if isinstance(source, str | os.PathLike | Upload):
-        name = source.name if isinstance(source, Upload) else Path(source).name
-        cells = read_cells(source, notes, encoding, sheet)
-        if transpose:
-            cells = without_titles(cells, notes).T
-            cells.iloc[0, 0] = ITEM_COLUMN.sub("id", cells.iloc[0, 0])  # it now heads the people
-        table = with_names(cells, header, notes)
-        numbered = True
-    else:
-        name, table, numbered = "data", _as_frame(source, transpose), False
-    if (repeated := table.columns[table.columns.duplicated() & (table.columns != "")]).size:
-        raise InputError(
-            f"More than one column is called {listed(repeated.unique())}. Rename them in the "
-            "source, so that items= and drop= can tell them apart."
-        )
-    rows = table.index
-    wanted = [] if items is None else [str(item) for item in np.atleast_1d(items)]
-    remarks = notes.copy()
-    table = with_people(table, id_column, wanted, notes)
-    remarks += [note for note in notes[len(remarks) :] if note != labelled_by(id_column)]
-    if unlabelled := numbered and table.index.equals(rows):
-        table = table.rename_axis("column" if transpose else "row")  # of the file, for messages
+    if recode is not None and not isinstance(recode, Mapping):
+        raise InputError(f"recode={recode!r} must be a dict, such as {{1: 0, 2: 1}}.")
+    again = source if isinstance(source, Responses) and not transpose else None
+    earlier, notes = again.reading if again else Reading(), Notes()
 
-    kept = list(table.columns) if items is None else chosen("items", items, table.columns)
-    dropped = chosen("drop", drop, table.columns)
-    kept = [column for column in kept if column not in dropped]
-    if left_out := [column for column in table.columns if column not in kept]:
-        notes.append(f"Set aside, as asked: {listed(left_out)}.")
-    if len(kept) > MAX_ITEMS:
-        raise InputError(
-            f"{name} has {len(kept):,} items, and the limit is {MAX_ITEMS:,}. If its rows are "
-            "the items, pass transpose=True."
-        )
-    values = scoring.recoded(values_of(table[kept], decimal), missing, recode)
-    if values.empty or values.isna().all(axis=None):
-        raise InputError(
-            f"{name} has no responses. It needs a row for each person and a column for each item."
-        )
-    empty = list(values.columns[values.isna().all()])
+    # The table
+    table = find_table(
+        source,
+        notes,
+        header=header,
+        transpose=transpose,
+        sheet=sheet,
+        encoding=encoding,
+        labelled=id_column is not False,
+        all_items=items is None and np.size(drop) <= MAX_COLUMNS - MAX_ITEMS,
+    )
+    _check_names(table.cells)
+    if columns := long_columns(table.cells, False if again and long is None else long):
+        if isinstance(id_column, str) and id_column != columns[0]:
+            raise InputError(f"People are labelled by {columns[0]!r}. Leave out id_column=.")
+        table = Table(table.name, widened(table.cells, columns, notes), key=table.key)
+        id_column = False
 
-    earlier = source.reading if isinstance(source, Responses) and not transpose else Reading()
+    # Roles
+    names = table.cells.columns
+    given = Given(
+        items=None if items is None else chosen("items", items, names),
+        drop=chosen("drop", drop, names),
+        id_column=id_column,
+        counts=chosen("counts", counts, names)[0] if isinstance(counts, str) else counts,
+        key=key,
+        missing=missing,
+        recode=recode or {},
+    )
+    roles = find_roles(table, given, notes)
+
+    # Scores
+    right = find_key(table, roles, given, notes)
+    values = _values(table.name, roles.answers, right, decimal, given, notes)
     rivals = {}
-    if key is not None:
-        named = [column for column in kept if column not in empty]
-        try:
-            right = read_key(key, kept, left_out)
-        except InputError:
-            if not empty:
-                raise
-            right = read_key(key, named, left_out + empty)
-        options, values = values, scoring.by_key(values[named], right[named])
+    if right is not None:
+        options, values = values, scoring.by_key(values, right[values.columns], given, notes)
         rivals = {item: shown(x) for item, x in favoured_options(options, values).items()}
-        notes.append("Scored against the key.")
-    if empty:
-        notes.append(f"Set aside {listed(empty)}, which nobody answered.")
-        remarks.append(notes[-1])
-    numbers = scoring.as_numbers(values.drop(columns=empty, errors="ignore"))
-    scoring.check_no_total(numbers)
+    numbers = _without_totals(scoring.as_numbers(values, given), roles, given, notes)
+    numbers = _a_row_each(numbers, roles, given, notes)
     accepted = chosen("accept", accept, numbers.columns)
-    if scores == "binary" or (scores == "auto" and scoring.look_binary(numbers)):
-        scoring.check_binary(numbers)
-    else:
-        scoring.check_belonging(numbers, missing, earlier.accepted + accepted)
-    reading = earlier.then(Reading(remarks + _doubts(numbers), key is not None, rivals, accepted))
+    if roles.are_marks and scores != "continuous":
+        numbers = scoring.right_or_wrong(numbers, notes)
+    if scores == "binary" or not roles.are_marks:
+        scoring.check_scores(numbers, scores, given, earlier.accepted + accepted)
+    if not again:
+        if scores == "auto" and not recode and not roles.are_marks:
+            doubts.about_options(numbers, notes)
+        doubts.about_columns(numbers, given, notes)
+    numbers = _numbered(numbers, table, notes)
+
+    reading = earlier.then(Reading(notes.remarks, right is not None, rivals, accepted))
     numbers = _reversed(numbers, chosen("reverse", reverse, numbers.columns), reading, notes)
     if blank == "wrong":
-        notes.append(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
+        notes.tell(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
         numbers = numbers.fillna(0)
-    if unlabelled:
-        numbers = numbers.reset_index(drop=True)
-    read = Responses(
-        numbers, name, (*notes, *_doubts(numbers)), set_aside=(*left_out, *empty), reading=reading
-    )
-    if isinstance(source, Responses) and not transpose:  # it keeps its name and its Q-matrix
-        kept_items = source.select(list(numbers))
-        return replace(kept_items, table=numbers, notes=source.notes + read.notes, reading=reading)
-    return read
+    told = tuple(notes.everything)
+    if again:  # it keeps its name and its Q-matrix
+        kept = again.select(list(numbers))
+        return replace(kept, table=numbers, notes=again.notes + told, reading=reading)
+    set_aside = tuple(name for name in names if name not in numbers and name not in roles.labels)
+    return Responses(numbers, table.name, told, set_aside=set_aside, reading=reading)
+
+
+def column_names(source: Any, **layout_options: Any) -> list[str]:
+    """The names that `items=`, `drop=`, `id_column=` and `long=` can take, even for refused data.
+
+    The options are `header`, `transpose`, `sheet` and `encoding`. The list is empty if no table
+    can be found, and `read_responses` then says why.
+    """
+    try:
+        return list(dict.fromkeys(find_table(source, Notes(), **layout_options).cells.columns))
+    except InputError:
+        return []
 
 
 def as_responses(data: Any, scores: str = "auto") -> Responses:
@@ -174,39 +188,100 @@ def as_responses(data: Any, scores: str = "auto") -> Responses:
     if not isinstance(data, Responses):
         return read_responses(data, scores=scores)
     if scores == "binary":
-        scoring.check_binary(data.table)
+        scoring.check_binary(data.table, Given())
     return data
 
 
-def _as_frame(source: Any, transpose: bool) -> pd.DataFrame:
-    if isinstance(source, Responses):
-        source = source.table
-    if isinstance(source, Mapping):
-        source = pd.DataFrame(source)
-    if not isinstance(source, pd.DataFrame):
-        array = source if isinstance(source, np.ndarray) else np.array(source, dtype=object)
-        if array.ndim != 2:
-            raise InputError(
-                "Responses must be a file, a DataFrame, or a rectangular array of people by "
-                f"items. This {type(source).__name__} has {array.ndim} dimensions."
-            )
-        check_size("The array", array.size)
-        source = pd.DataFrame(array)
-    check_size("The table", source.size)
-    frame = source.T if transpose else source
-    unnamed = isinstance(frame.columns, pd.RangeIndex)
-    index = frame.index if pd.api.types.is_integer_dtype(frame.index) else frame.index.map(str)
-    if index.has_duplicates:
+def _check_names(cells: pd.DataFrame) -> None:
+    if (repeated := cells.columns[cells.columns.duplicated()]).size:
         raise InputError(
-            f"The index has {listed(index[index.duplicated()].unique())} more than once. Each "
-            "person needs a label of their own: use .reset_index(drop=True)."
+            f"More than one column is called {listed(repeated.unique())}. Rename them in the "
+            "source, so that items= and drop= can tell them apart."
         )
-    names = ["" if unnamed else cell_text(name) for name in frame.columns]
-    return pd.DataFrame(frame).set_axis(names, axis=1).set_axis(index.rename(None))
+
+
+def _values(
+    name: str,
+    answers: pd.DataFrame,
+    key: pd.Series | None,
+    decimal: str | None,
+    given: Given,
+    notes: Notes,
+) -> pd.DataFrame:
+    """What the cells mean, without empty columns or rows of sums."""
+    spared = given.named_values() | set(() if key is None else key)
+    values, doubtful = values_of(answers, decimal, spared)
+    for word, times in doubtful.items():
+        notes.remark(
+            f"Read {word!r} as no answer in {counted(times, 'cell')}. To score it 0, pass "
+            f"{given.also_recode({word: 0})}."
+        )
+    if (sums := arithmetic.summary_rows(values)).any():
+        notes.remark(
+            f"Set aside {values.index.name or 'the row'} {listed(values.index[sums])}, which sums "
+            "up the others and is not a person."
+        )
+        values = values[~sums]
+    values = scoring.recoded(values, given)
+    if (empty := values.isna().all()).all():
+        raise InputError(
+            f"{name} has no responses. It needs a row for each person and a column for each item, "
+            "or a label, a space and a string of answers, as in S001 10110."
+        )
+    if empty.any():
+        notes.remark(f"Set aside {listed(values.columns[empty])}, which nobody answered.")
+    values = values.loc[:, ~empty]
+    if key is not None and (unkeyed := [item for item in values if item not in key]):
+        notes.remark(f"Set aside {listed(unkeyed)}, for which the key has no answer.")
+        values = values.drop(columns=unkeyed)
+    scoring.check_formulas(values, given)
+    return values
+
+
+def _without_totals(
+    numbers: pd.DataFrame, roles: Roles, given: Given, notes: Notes
+) -> pd.DataFrame:
+    if not (totals := arithmetic.total_columns(numbers)):
+        return numbers
+    if not roles.is_export or given.items is not None:
+        are = "are totals or means" if totals[1:] else "is a total or mean"
+        raise InputError(
+            f"{listed(totals)}, with values such as {shown(numbers[totals[0]].max())}, {are} of "
+            f"other columns, which would count twice. Pass {given.also_drop(*totals)}."
+        )
+    notes.remark(f"Set aside {listed(totals)}, as a total or mean of other columns.")
+    return numbers.drop(columns=totals)
+
+
+def _a_row_each(numbers: pd.DataFrame, roles: Roles, given: Given, notes: Notes) -> pd.DataFrame:
+    """Repeat each pattern of answers for everyone who gave it, if a column counts them."""
+    if roles.counts is not None:
+        return arithmetic.expanded(numbers, roles.counts.loc[numbers.index], notes)
+    if given.counts is False or not (name := arithmetic.count_column(numbers)):
+        return numbers
+    notes.remark(
+        f"Took {name!r} as the number of people who gave each pattern of answers. If it is not, "
+        "pass counts=False."
+    )
+    return arithmetic.expanded(numbers.drop(columns=name), numbers[name], notes)
+
+
+def _numbered(numbers: pd.DataFrame, table: Table, notes: Notes) -> pd.DataFrame:
+    """Number a file's people from 0, if they have no labels. Rows that were left out count."""
+    if table.positions is None or (line := numbers.index.name) is None:
+        return numbers
+    positions = table.positions[numbers.index].to_numpy()
+    if positions[-1] == len(positions) - 1:
+        return numbers.reset_index(drop=True)
+    notes.remark(
+        f"Some {line}s are blank or are not people. They keep their numbers, so the last person, "
+        f"in {line} {numbers.index[-1]} of the file, is number {positions[-1]}."
+    )
+    return numbers.set_axis(positions)
 
 
 def _reversed(
-    numbers: pd.DataFrame, items: list[str], reading: Reading, notes: list[str]
+    numbers: pd.DataFrame, items: list[str], reading: Reading, notes: Notes
 ) -> pd.DataFrame:
     if not items:
         return numbers
@@ -222,14 +297,7 @@ def _reversed(
             + "".join(hints)
         )
     ends = 1 if Responses(numbers).is_binary else numbers.min(axis=None) + numbers.max(axis=None)
-    notes.append(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
+    notes.tell(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
     flipped = numbers.copy()
     flipped[items] = ends - numbers[items]
     return flipped
-
-
-def _doubts(numbers: pd.DataFrame) -> list[str]:
-    """Things that the values cannot settle, but that the user can at a glance."""
-    if numbers.shape[1] > len(numbers):
-        return ["There are more items than people. If the rows are items, pass transpose=True."]
-    return []

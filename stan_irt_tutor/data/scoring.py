@@ -1,4 +1,4 @@
-"""Turn cell values into scores. Where that would take a guess, say what to pass instead."""
+"""Stage 4 of reading: values become scores. Where that takes a guess, say what to pass instead."""
 
 import re
 from collections.abc import Mapping
@@ -8,32 +8,26 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, counted, listed
+from .given import Given, listed_codes
+from .notes import Notes
 from .strays import MISSING_CODES, Verdict, verdicts
-from .values import shown, value_of
+from .values import MISSING_WORDS, literal, numbers_in, shown, value_of
+from .vocabulary import SCALES
 
-_TOTAL = re.compile(r".*(total|sum|score|mean|average|总分|合计|合計|得点).*", re.IGNORECASE)
-
-
-def _missing_codes(missing: Any) -> list[Any]:
-    """`missing=` as a list, of codes for every column and of dicts from a column to its codes."""
-    if missing is None:
-        return []
-    return [missing] if np.isscalar(missing) or isinstance(missing, Mapping) else list(missing)
+_BROKEN_FORMULA = re.compile(r"#(REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!)|ERR:\d+")
 
 
-def recoded(values: pd.DataFrame, missing: Any, recode: Mapping[Any, Any] | None) -> pd.DataFrame:
+def recoded(values: pd.DataFrame, given: Given) -> pd.DataFrame:
     """Apply the user's missing codes and recodes, all at once."""
-    if recode is not None and not isinstance(recode, Mapping):
-        raise InputError(f"recode={recode!r} must be a dict, such as {{1: 0, 2: 1}}.")
-    if not (codes := _missing_codes(missing)) and not recode:
+    if not (codes := listed_codes(given.missing)) and not given.recode:
         return values
     before = values.to_numpy(dtype=object)
     after = before.copy()
-    for old, new in (recode or {}).items():
-        after[before == value_of(old)] = value_of(new)
+    for old, new in given.recode.items():
+        after[before == literal(old)] = value_of(new)
     for code in codes:
         if not isinstance(code, Mapping):
-            after[before == value_of(code)] = np.nan
+            after[before == literal(code)] = np.nan
             continue
         for name, own in code.items():
             if str(name) not in values.columns:
@@ -42,8 +36,8 @@ def recoded(values: pd.DataFrame, missing: Any, recode: Mapping[Any, Any] | None
                     f"{listed(values.columns)}."
                 )
             k = values.columns.get_loc(str(name))
-            for each in _missing_codes(own):
-                after[before[:, k] == value_of(each), k] = np.nan
+            for each in listed_codes(own):
+                after[before[:, k] == literal(each), k] = np.nan
     return pd.DataFrame(after, values.index, values.columns, dtype=object)
 
 
@@ -66,11 +60,20 @@ def first_cell(values: pd.DataFrame, bad: pd.DataFrame) -> str:
     )
 
 
-def refuse(values: pd.DataFrame, bad: pd.DataFrame, problem: str, fix: str) -> NoReturn:
-    """Raise about the first bad cell. `fix` may mention {value} and {column}."""
-    column, value = _first(values, bad)
-    fix = fix.replace("{value}", shown(value)).replace("{column}", repr(column))
-    raise InputError(f"{first_cell(values, bad)} {problem} {fix}")
+def _refuse(values: pd.DataFrame, bad: pd.DataFrame, advice: str) -> NoReturn:
+    raise InputError(f"{first_cell(values, bad)} {advice}")
+
+
+def words_in(values: pd.DataFrame) -> list[str]:
+    if not (values.dtypes == "object").any():
+        return []
+    return [value for value in pd.unique(values.to_numpy().ravel()) if isinstance(value, str)]
+
+
+def check_formulas(values: pd.DataFrame, given: Given) -> None:
+    if broken := [text for text in words_in(values) if _BROKEN_FORMULA.fullmatch(text)]:
+        advice = "That is a spreadsheet formula that failed. Mend it, or to count it as no answer"
+        _refuse(values, values.isin(broken), f"{advice}, pass {given.also_missing(*broken)}.")
 
 
 def _unlike_options(numbers: pd.DataFrame) -> pd.DataFrame:
@@ -83,79 +86,102 @@ def _unlike_options(numbers: pd.DataFrame) -> pd.DataFrame:
     return coded & (gap > 0.5 * (rest.max() - rest.min()))
 
 
-def by_key(values: pd.DataFrame, key: pd.Series) -> pd.DataFrame:
+def by_key(values: pd.DataFrame, key: pd.Series, given: Given, notes: Notes) -> pd.DataFrame:
     """1 where the option chosen is the key's. A blank stays missing."""
-    numbers = values.apply(pd.to_numeric, errors="coerce")
-    if (coded := _unlike_options(numbers) & values.ne(key)).any(axis=None):
-        fix = "If it means no answer, pass missing={value}. If it is a wrong answer, pass "
-        refuse(values, coded, "That is not like the options.", fix + "recode={{value}: 'wrong'}.")
     right = values.eq(key)
+    # That "NA" is one item's answer does not make it an answer to the others.
+    values = values.mask(values.isin(MISSING_WORDS - {"NONE"}) & ~right)
+    numbers = numbers_in(values)
+    if (coded := _unlike_options(numbers) & ~right).any(axis=None):
+        _, value = _first(values, coded)
+        _refuse(
+            values,
+            coded,
+            "That is not like the options. If it means no answer, pass "
+            f"{given.also_missing(value)}. If it is a wrong answer, pass "
+            f"{given.also_recode({value: 'wrong'})}.",
+        )
     if not right.any(axis=None):
         raise InputError(
             f"No answer matches the key, which has {listed(map(shown, key.unique()))}. If the "
             "file is already scored, leave out key=."
         )
+    notes.tell("Scored against the key.")
+    if signs := [t for t in words_in(values) if not re.search(r"\w", t) and t not in set(key)]:
+        notes.remark(
+            f"Scored {listed(signs)} as wrong. If it means no answer, pass "
+            f"{given.also_missing(*signs)}."
+        )
     return right.astype(float).mask(values.isna())
 
 
-def as_numbers(values: pd.DataFrame) -> pd.DataFrame:
-    try:
-        numbers = values.astype(float)
-    except ValueError:
-        numbers = values.apply(pd.to_numeric, errors="coerce")
-    if (bad := values.notna() & ~np.isfinite(numbers)).any(axis=None):
-        fix = (
-            "If these are options chosen, pass key=. If they are words for scores, pass recode=, "
-            "as in recode={'yes': 1, 'no': 0}. If it means no answer, pass missing={value}. If "
-            "the column is not an item, pass drop={column}."
-        )
-        refuse(values, bad, "That is not a score.", fix)
-    return numbers
+def as_numbers(values: pd.DataFrame, given: Given) -> pd.DataFrame:
+    texts = words_in(values)
+    numbers = numbers_in(values) if texts else values.astype(float)
+    if not (bad := values.notna() & ~np.isfinite(numbers)).any(axis=None):
+        return numbers
+    column, value = _first(values, bad)
+    scoring = (
+        f"If these are options chosen, pass key=. If they are words for scores, give each of "
+        f"{listed(texts)} its score, as in recode={{'yes': 1, 'no': 0}}."
+    )
+    for scale in (scale.upper().split("|") for scale in SCALES if not given.recode):
+        if len(texts) > 1 and set(texts) <= set(scale):
+            scores = {word.capitalize(): k for k, word in enumerate(sorted(texts, key=scale.index))}
+            scoring = f"To score these words in order, pass {given.also_recode(scores)}."
+    _refuse(
+        values,
+        bad,
+        f"That is not a score. {scoring} If it means no answer, pass {given.also_missing(value)}. "
+        f"If the column is not an item, pass {given.also_drop(column)}.",
+    )
 
 
-def check_no_total(numbers: pd.DataFrame) -> None:
-    """Refuse a column that adds up, or averages, the others."""
-    filled, whole = numbers.fillna(0), numbers.sum(axis=1)
-    if numbers.shape[1] < 3 or len(numbers) < 5:
-        return
-    others = (numbers.count(axis=1) - 1).clip(lower=1)
-    for column in numbers.columns[numbers.max() > numbers.min()]:
-        own, rest = filled[column], whole - filled[column]
-        is_sum = (
-            own.max() > numbers.max().median()
-            and np.isclose(own, rest, rtol=1e-9, atol=0).mean() > 0.9
-        )
-        if is_sum or (
-            _TOTAL.fullmatch(column) and (own - rest / others).abs().max() < 0.03 * own.std()
-        ):
-            raise InputError(
-                f"Column {column!r}, with values such as {shown(own.max())}, is the "
-                f"{'total' if is_sum else 'mean'} of the others and not an item. Pass "
-                f"drop={column!r}."
-            )
+def right_or_wrong(marks: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+    """A quiz's marks as 0 and 1, if every question gave all its marks or none."""
+    top = marks.max()
+    if (top == 1)[top > 0].all() or not (marks.eq(top) | marks.eq(0) | marks.isna()).all(axis=None):
+        return marks
+    notes.remark(
+        "Every question gave all its marks or none, so full marks were scored 1. To keep the "
+        'marks, pass scores="continuous".'
+    )
+    return marks.gt(0).astype(float).mask(marks.isna())
 
 
-def check_binary(numbers: pd.DataFrame) -> None:
+def check_scores(numbers: pd.DataFrame, scores: str, given: Given, accepted: list[str]) -> None:
+    if scores == "binary" or (scores == "auto" and _look_binary(numbers)):
+        check_binary(numbers, given)
+    else:
+        _check_belonging(numbers, given, accepted)
+
+
+def check_binary(numbers: pd.DataFrame, given: Given) -> None:
     """Refuse anything but 0, 1 and missing, and name the likeliest fix."""
     if not (bad := numbers.notna() & ~numbers.isin([0, 1])).any(axis=None):
         return
     coded = numbers.isin([*MISSING_CODES, 9])
     only_1_and_2 = (numbers.isin([1, 2]) | numbers.isna() | coded).all(axis=None)
     if only_1_and_2 and (numbers == 2).any(axis=None):
-        fix = (
-            "If 2 is right and 1 is wrong, pass recode={1: 0, 2: 1}; if the reverse, recode={2: 0}."
+        _refuse(
+            numbers,
+            numbers == 2,
+            "The items seem to be coded 1 and 2. If 2 is right and 1 is wrong, pass "
+            f"{given.also_recode({1: 0, 2: 1})}; if the reverse, {given.also_recode({2: 0})}.",
         )
-        refuse(numbers, numbers == 2, "The items seem to be coded 1 and 2.", fix)
-    fix = (
-        "If it means no answer, pass missing={value}. To count it as right or wrong, pass "
-        "recode={{value}: 1} or recode={{value}: 0}. If the column is not an item, pass "
-        "drop={column}. If these are options chosen, pass key=. For ratings or marks, which suit "
-        'fit_reliability but not fit_irt, pass scores="continuous".'
+    column, value = _first(numbers, bad)
+    _refuse(
+        numbers,
+        bad,
+        "Right-wrong items must be 0 or 1. If it means no answer, pass "
+        f"{given.also_missing(value)}. To count it as right or wrong, pass "
+        f"{given.also_recode({value: 1})} or {given.also_recode({value: 0})}. If the column is not "
+        f"an item, pass {given.also_drop(column)}. If these are options chosen, pass key=. For "
+        'ratings or marks, which suit fit_reliability but not fit_irt, pass scores="continuous".',
     )
-    refuse(numbers, bad, "Right-wrong items must be 0 or 1.", fix)
 
 
-def look_binary(numbers: pd.DataFrame) -> bool:
+def _look_binary(numbers: pd.DataFrame) -> bool:
     """Whether these seem meant as right-wrong items, whatever else has crept in."""
     plain = numbers.mask(numbers.isin([*MISSING_CODES, 9]))
     binary = plain.isin([0, 1]) | plain.isna()
@@ -165,7 +191,7 @@ def look_binary(numbers: pd.DataFrame) -> bool:
     return bool(mostly or one_and_two or (len(strays) == 1 and strays != {2}))
 
 
-def check_belonging(numbers: pd.DataFrame, missing: Any, accepted: list[str]) -> None:
+def _check_belonging(numbers: pd.DataFrame, given: Given, accepted: list[str]) -> None:
     """Refuse scores that cannot belong. Each fix covers all of them, and the options so far."""
     bad = pd.DataFrame(False, numbers.index, numbers.columns)
     checked = ~numbers.columns.isin(accepted)
@@ -181,26 +207,15 @@ def check_belonging(numbers: pd.DataFrame, missing: Any, accepted: list[str]) ->
     raise InputError(
         f"{first_cell(numbers, bad)} That does not belong with the other scores{span}. If it is a "
         "typing slip, correct it. To count it as no answer, give read_responses "
-        f"missing={_missing_option(numbers, bad, missing)}. If it is a real score, give it "
+        f"{given.also_missing(*_blanking(numbers, bad))}. If it is a real score, give it "
         f"accept={[*accepted, *numbers.columns[bad.any()]]!r}."
     )
 
 
-def _missing_option(numbers: pd.DataFrame, bad: pd.DataFrame, missing: Any) -> str:
-    """What to type for `missing=` to blank the bad cells, and no sound cell of another item."""
+def _blanking(numbers: pd.DataFrame, bad: pd.DataFrame) -> list[Any]:
+    """Missing codes that blank the bad cells, and no sound cell of another item."""
     strays = np.unique(numbers.to_numpy()[bad.to_numpy()]).tolist()
-    added: list[Any] = strays
-    if numbers.mask(bad).isin(strays).any(axis=None):
-        columns = numbers.columns[bad.any()]
-        added = [{name: numbers[name][bad[name]].unique().tolist() for name in columns}]
-    codes = [*_missing_codes(missing), *added]
-    return _typed(codes)
-
-
-def _typed(option: Any) -> str:
-    if isinstance(option, Mapping):
-        return "{" + ", ".join(f"{name!r}: {_typed(own)}" for name, own in option.items()) + "}"
-    if np.isscalar(option):
-        return shown(option.item() if isinstance(option, np.generic) else option)
-    texts = [_typed(code) for code in option]
-    return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"
+    if not numbers.mask(bad).isin(strays).any(axis=None):
+        return strays
+    columns = numbers.columns[bad.any()]
+    return [{name: numbers[name][bad[name]].unique().tolist() for name in columns}]

@@ -1,24 +1,36 @@
-"""Turn a text or Excel file into a grid of text cells. Knows nothing of what they mean."""
+"""Stage 1 of reading: a file becomes a grid of text cells, whatever they mean."""
 
 import csv
 import io
 import re
 import zipfile
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import filterfalse, islice
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
-from ..errors import InputError, counted, listed
+from ..errors import InputError, listed
 from ..files import PathLike
+from .limits import MAX_BYTES as MAX_BYTES
+from .limits import MAX_COLUMNS, check_bytes, check_items
+from .limits import check_size as check_size
+from .notes import Notes
+from .values import cell_text, each_distinct, is_text
+from .vocabulary import KEY, words
 
-MAX_BYTES = 50_000_000
-MAX_CELLS = 10_000_000
-EXCEL = (".xlsx", ".xlsm", ".xls")
-_ENCODINGS = ["utf_16", "cp1252", "gb18030", "cp932"]
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods are zip files; then .xls
+_SPSS_STARTS = (b"$FL2", b"$FL3")
+# A longer list makes more mistakes, because a few headings are little to go on.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030", "big5", "cp932"]
+# Titles and headers lie within this many rows of the top.
+TOP_ROWS = 20
+# A key has names and answers, and perhaps marks, for each item.
+KEY_WIDTH = 3
 
 
 @dataclass(frozen=True)
@@ -30,129 +42,251 @@ class Upload:
 
 
 type File = PathLike | Upload
+type ItemsIn = Literal["rows", "columns"] | None
 
 
-def check_size(name: str, cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise InputError(
-            f"{name} has about {cells:,} cells, and the limit is {MAX_CELLS:,}. Analyse a random "
-            "sample of the people, or delete stray cells far outside the table."
-        )
+@dataclass(frozen=True)
+class Sheet:
+    """Trimmed cells without blank rows or columns, labelled by their numbers from 1."""
+
+    name: str
+    cells: pd.DataFrame
+    empty_lines: tuple[int, ...] = ()  # of a text file: not even a separator
+    header: bool | None = None  # where the format says
+    key: "Sheet | None" = None  # another sheet of the workbook
 
 
-def read_cells(
-    file: File, notes: list[str], encoding: str | None = None, sheet: str | int | None = None
-) -> pd.DataFrame:
-    """The file's trimmed cells without blank rows or columns, labelled by their numbers from 1."""
+def read_sheet(
+    file: File,
+    notes: Notes,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    items_in: ItemsIn = None,
+) -> Sheet:
+    """The cells of a file, whose kind is told from its content and not from its name.
+
+    With `items_in`, a file that has far too many items is refused from its first rows.
+    """
     name, content = _content(file)
-    if name.lower().endswith(EXCEL):
-        rows = _excel_rows(name, content, sheet, notes)
+    if content.startswith(_WORKBOOK_STARTS):
+        found = _workbook_sheet(name, content, sheet, items_in, notes)
+    elif content.startswith(_SPSS_STARTS):
+        found = _spss_sheet(name, content, items_in, notes)
     else:
-        rows = _text_rows(name, _decoded(name, content, encoding, notes))
-    width = max(map(len, rows), default=0)
-    check_size(name, len(rows) * width)
-    raw = np.array([row + [""] * (width - len(row)) for row in rows], object)
-    raw = raw.reshape(len(rows), width)
-    codes, distinct = pd.factorize(raw.ravel())
-    texts = np.array([*map(cell_text, distinct), ""], dtype=object)[codes].reshape(raw.shape)
-    cells = pd.DataFrame(texts, range(1, len(raw) + 1), range(1, raw.shape[1] + 1), dtype=object)
-    filled = texts != ""
-    if not filled.any():
+        found = _text_sheet(name, _decoded(name, content, encoding, notes), items_in)
+    if found.cells.empty:
         raise InputError(f"{name} is empty.")
-    used = np.flatnonzero(filled.any(axis=1))
-    if skipped := int(used[-1] - used[0]) + 1 - len(used):
-        notes.append(f"Skipped {counted(skipped, 'blank row')}.")
-    return cells.loc[filled.any(axis=1), filled.any(axis=0)]
-
-
-def cell_text(value: object) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return (f"{value:.0f}" if whole else str(value)).strip().strip("\ufeff\u200b\x1a").strip()
+    return found
 
 
 def _content(file: File) -> tuple[str, bytes]:
     if isinstance(file, Upload):
-        name, size = file.name, len(file.content)
-    elif (path := Path(file).expanduser()).is_file():
-        name, size = path.name, path.stat().st_size
-    else:
+        check_bytes(file.name, len(file.content))
+        return file.name, file.content
+    path = Path(file).expanduser()
+    if not path.is_file():
         raise InputError(f"There is no file {str(file)!r}. Check the name and the working folder.")
-    if size > MAX_BYTES:
+    try:
+        check_bytes(path.name, path.stat().st_size)
+        return path.name, path.read_bytes()
+    except OSError as error:
         raise InputError(
-            f"{name} is {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. Analyse "
-            "a random sample of the people."
+            f"Cannot open {path.name} ({error.strerror}). If Excel or another program has it "
+            "open, close it there. Otherwise check that you are allowed to read it."
+        ) from None
+
+
+def _grid(name: str, rows: list[list[Any]]) -> pd.DataFrame:
+    width = max(map(len, rows), default=0)
+    check_size(name, len(rows) * width)
+    padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in rows]
+    texts = each_distinct(np.array(padded, object).reshape(len(rows), width), cell_text, "")
+    cells = pd.DataFrame(texts, range(1, len(rows) + 1), range(1, width + 1), dtype=object)
+    filled = texts.astype(bool)
+    return cells.loc[filled.any(axis=1), filled.any(axis=0)]
+
+
+def _check_first_rows(name: str, rows: Iterable[list[Any]], items_in: ItemsIn) -> None:
+    if items_in == "columns":
+        for row in islice(rows, TOP_ROWS):
+            check_items(name, len(row) - row.count(""), MAX_COLUMNS)
+    elif items_in == "rows":
+        check_items(name, sum(map(any, islice(rows, 2 * MAX_COLUMNS))), MAX_COLUMNS)
+
+
+# Text
+
+
+def _decoded(name: str, content: bytes, encoding: str | None, notes: Notes) -> str:
+    import chardet
+
+    # Lines of plain digits are alike in these encodings, and would drown the few that differ.
+    telling = b"\n".join(filterfalse(bytes.isascii, content.splitlines()))
+    used = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
+    try:
+        text = content.decode(used or "utf-8")
+    except (LookupError, UnicodeError) as error:
+        problem = f"as {used} ({error})" if encoding else "in an encoding that we recognise"
+        raise _not_text(name, problem) from None
+    if "\0" in text:
+        raise _not_text(name, "in an encoding that we recognise")
+    if not encoding and used and not used.lower().startswith("utf"):
+        examples = re.findall(r"[A-Za-z]*[^\0-\x7f]+\w*", telling[:2000].decode(used, "ignore"))
+        notes.remark(
+            f"Read as {used} text, which gives {listed(examples[:3])}. If that looks wrong, pass "
+            'encoding="cp1252" (Western), "gb18030" or "big5" (Chinese), "cp932" (Japanese) or '
+            "another."
         )
-    return name, file.content if isinstance(file, Upload) else path.read_bytes()
+    return text.lstrip("\ufeff")
 
 
-def _decoded(name: str, content: bytes, encoding: str | None, notes: list[str]) -> str:
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"Cannot read {name} with encoding={encoding!r}: {error}.") from None
-    with suppress(UnicodeError):  # valid UTF-8 is never left to a guess
-        if "\0" not in (text := content.decode()):
-            return text
-    best = from_bytes(content, cp_isolation=_ENCODINGS).best()
-    if best is None or "\0" in str(best):
-        raise InputError(
-            f"{name} is not text in an encoding that we recognise. Save it as CSV UTF-8 or as "
-            ".xlsx, or name its encoding with encoding=."
-        )
-    notes.append(f"Read as {best.encoding} text. If names look wrong, set encoding=.")
-    return str(best)
+def _not_text(name: str, problem: str) -> InputError:
+    return InputError(
+        f"{name} is not text {problem}. Save it as CSV UTF-8 or as .xlsx, or name its encoding, "
+        'as in encoding="cp1251" or encoding="utf-16-le".'
+    )
 
 
-def _text_rows(name: str, text: str) -> list[list[str]]:
-    text = text.lstrip("\ufeff")
+def _text_sheet(name: str, text: str, items_in: ItemsIn) -> Sheet:
+    if re.match(r"\s*<(!doctype|html|table|\?xml)", text, re.IGNORECASE):
+        raise InputError(f"{name} is a web page or XML. Open it in Excel, and save it as .xlsx.")
+    delimiter = _delimiter(text)
+    check_size(name, text.count(delimiter) + max(text.count("\n"), text.count("\r")))
+    lines = io.StringIO(text + "\n", newline=None)
+    rows: list[list[str]] = []
+    try:
+        _check_first_rows(name, csv.reader(lines, delimiter=delimiter), items_in)
+        lines.seek(0)
+        rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # a cell of over 100 kB
+        raise _open_quote(name, len(rows) + 1) from None
+    if '"' in text:
+        _check_quotes(name, rows, delimiter)
+    empty = tuple(number for number, row in enumerate(rows, 1) if not row)
+    return Sheet(name, _grid(name, rows), empty)
+
+
+def _delimiter(text: str) -> str:
     unquoted = re.sub(r'"[^"]*"', "q", text[:200_000])
     lines = [line for line in unquoted.splitlines()[:200] if line.strip()]
     # Commas come after tabs and semicolons, because in such files they are decimal marks.
     common = (d for d in "\t;,| " if sum(d in line for line in lines) > len(lines) / 2)
-    delimiter = next(common, ",")
-    check_size(name, text.count(delimiter) + max(text.count("\n"), text.count("\r")))
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        return list(reader)
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}: {error}. Is a quote open?") from None
+    return next(common, ",")
 
 
-def _excel_rows(name: str, content: bytes, sheet: str | int | None, notes: list[str]) -> list:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _check_quotes(name: str, rows: list[list[str]], delimiter: str) -> None:
+    """Refuse a cell that has swallowed rows. A comment may have line breaks of its own."""
+    width = max(Counter(len(row) for row in rows if row).most_common(1)[0][0], len(rows[0]))
+    for number, row in enumerate(rows, 1):
+        if "\n" in (whole := delimiter.join(row)):
+            counts = [line.count(delimiter) + 1 for line in whole.split("\n") if line]
+            cut_short = len(row) < width <= max(counts, default=0)
+            if cut_short or (len(counts) > 1 and min(counts) >= width):
+                raise _open_quote(name, number)
+
+
+def _open_quote(name: str, row: int) -> InputError:
+    return InputError(
+        f'{name}, row {row}: a quote (") is opened and not closed, so what follows it would '
+        "become one cell. Close the quote or delete it."
+    )
+
+
+# Workbooks
+
+
+def _workbook_sheet(
+    name: str, content: bytes, wanted: str | int | None, items_in: ItemsIn, notes: Notes
+) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    def load(title: str) -> Sheet:
+        page = book.get_sheet_by_name(title, load_merged_cells=False)
+        check_size(name, page.total_height * page.total_width)
+        rows = page.to_python(skip_empty_area=False, preserve_errors=True)
+        return Sheet(title, _grid(name, [[getattr(c, "value", c) for c in row] for row in rows]))
 
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
+            _check_unopened(name, zipfile.ZipFile(io.BytesIO(content)), items_in)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = book.sheet_names
-        if sheet is None:
-            sheet = next(
-                (n for n in names if book.get_sheet_by_name(n, load_merged_cells=False).height),
-                names[0],
-            )
-        elif isinstance(sheet, int) and 0 <= sheet < len(names):
-            sheet = names[sheet]
-        if sheet not in names:
-            raise InputError(f"{name} has no sheet={sheet!r}. Its sheets are {listed(names)}.")
-        rows = book.get_sheet_by_name(str(sheet), load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
+        about = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        sheets = {s.name: load(s.name) for s in about}
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {name} as Excel ({error}). Save it again.") from None
-    if len(names) > 1:
-        notes.append(f"Read the sheet {sheet!r} of {listed(names)}. sheet= picks another.")
-    return rows
+        raise InputError(f"Cannot read {name} as a workbook ({error}). Save it again.") from None
+
+    titles = list(sheets)
+    keys = [sheet for sheet in sheets.values() if _is_key(sheet)]
+    if wanted is None:
+        hidden = [s.name for s in about if s.visible != SheetVisibleEnum.Visible]
+        title = min(
+            titles, key=lambda title: _drawbacks(sheets[title], title in hidden), default=""
+        )
+    else:
+        title = dict(enumerate(titles)).get(wanted, "") if isinstance(wanted, int) else wanted
+    if title not in sheets:
+        raise InputError(f"{name} has no sheet={wanted!r}. Its sheets are {listed(titles)}.")
+    if wanted is None and sum(not sheet.cells.empty for sheet in sheets.values()) > 1:
+        notes.remark(f"Read the sheet {title!r} of {listed(titles)}. sheet= picks another.")
+    elif len(titles) > 1:
+        notes.tell(f"Read the sheet {title!r}.")
+    return replace(sheets[title], name=name, key=next((k for k in keys if k.name != title), None))
 
 
-def _check_workbook(name: str, book: zipfile.ZipFile) -> None:
-    """Refuse a huge sheet from its stated size, before it is unpacked."""
+def _drawbacks(sheet: Sheet, hidden: bool) -> tuple[bool, ...]:
+    """Reasons that a sheet is not the one with the responses, the gravest first."""
+    return sheet.cells.empty, _is_key(sheet), _is_cover(sheet.cells), hidden
+
+
+def _is_cover(cells: pd.DataFrame) -> bool:
+    """Responses have at least two columns of numbers, or of answers that recur."""
+
+    def has_answers(column: pd.Series) -> bool:
+        filled = column[column != ""]
+        answers = int((filled.duplicated(keep=False) | ~filled.map(is_text).astype(bool)).sum())
+        return answers >= max(2, len(filled) / 2)
+
+    return sum(has_answers(column) for _, column in cells.iloc[:100, :100].items()) < 2
+
+
+def _is_key(sheet: Sheet) -> bool:
+    if sheet.cells.empty:
+        return False
+    corner = sheet.cells.iloc[:KEY_WIDTH, :KEY_WIDTH].to_numpy().ravel()
+    headings = corner if min(sheet.cells.shape) <= KEY_WIDTH else []
+    return any(KEY.fullmatch(words(text)) for text in (sheet.name, *headings))
+
+
+def _check_unopened(name: str, book: zipfile.ZipFile, items_in: ItemsIn) -> None:
+    """Refuse a huge workbook from its stated size and first rows, before it is unpacked."""
     check_size(name, sum(part.file_size for part in book.infolist()) // 50)
+    widths = []
     for part in book.namelist():
         if part.startswith("xl/worksheets/") and part.endswith(".xml"):
             with book.open(part) as xml:
-                corner = re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', xml.read(4096))
-            if corner:
+                start = xml.read(500_000)
+            if corner := re.search(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', start):
                 width = sum((c - 64) * 26**k for k, c in enumerate(reversed(corner[1])))
                 check_size(name, width * int(corner[2]))
+            widths.append(max(row.count(b"</c>") for row in start.split(b"</row>")))
+    if items_in == "columns":
+        check_items(name, min(filter(None, widths), default=0), MAX_COLUMNS)
+
+
+# SPSS
+
+
+def _spss_sheet(name: str, content: bytes, items_in: ItemsIn, notes: Notes) -> Sheet:
+    from pyreadstat import PyreadstatError, ReadstatError, read_sav
+
+    try:
+        _, about = read_sav(io.BytesIO(content), metadataonly=True, user_missing=True)
+        check_size(name, (about.number_rows or 0) * len(about.column_names))
+        _check_first_rows(name, [about.column_names], items_in)
+        frame, _ = read_sav(io.BytesIO(content))
+    except (PyreadstatError, ReadstatError, UnicodeError) as error:
+        raise InputError(f"Cannot read {name} as SPSS data ({error}). Save it again.") from None
+    if about.missing_ranges:
+        notes.tell(f"Used the file's own missing codes for {listed(about.missing_ranges)}.")
+    rows = [list(frame.columns), *frame.to_numpy(dtype=object).tolist()]
+    return Sheet(name, _grid(name, rows), header=True)

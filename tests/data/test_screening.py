@@ -85,7 +85,7 @@ def test_copies_are_named_and_the_fix_clears_them(table):
 def test_findings_have_what_reading_guessed_and_not_what_was_asked(table, tmp_path):
     table.assign(spare=np.nan).to_csv(file := tmp_path / "a.csv", index_label="id")
     aside = "Set aside 'spare', which nobody answered."
-    assert tutor.read_responses(file).findings() == ["People are labelled by 'id'.", aside]
+    assert tutor.read_responses(file).findings() == [aside]
     assert tutor.read_responses(file, id_column="id", drop="item1").findings() == [aside]
 
 

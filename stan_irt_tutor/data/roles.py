@@ -1,0 +1,361 @@
+"""Stage 3 of reading: which rows are people, which columns are items, and what labels people.
+
+An *export* is a table with time stamps or e-mail addresses, as quiz and survey systems write.
+Nobody chose its columns, so those that are plainly not items are set aside. In any other table
+they are left for the user to settle.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listed
+from . import vocabulary as known
+from .given import Given
+from .layout import (
+    DISTINCT,
+    FEW_VALUES,
+    FIRST_COLUMN,
+    ROW_NAMES,
+    SAMPLE,
+    Table,
+    holds_labels,
+    is_serial,
+)
+from .limits import check_items
+from .notes import Notes
+from .responses import chosen
+from .values import (
+    all_numeric,
+    each_distinct,
+    is_text,
+    is_whole,
+    literal,
+    numbers_in,
+    texts_in,
+    value_of,
+)
+from .vocabulary import words
+
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_TIME = re.compile(
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T,].*)?|.*\d:\d\d.*|"
+    r"(\d+ ?(days?|hours?|min\w*|sec\w*)\.? ?)+|(\d{1,3}\.){3}\d{1,3}",  # or an IP address
+    re.IGNORECASE,
+)
+# Marks are headed "Q. 1 /2.00", "Why? [Score]", "Points1" or "Points - Why?", or read "1.00 / 2".
+_MARKS_HEADING = re.compile(r".*\d /\d[\d.,]*|.* \[Score\]|Points ?(\d+|- .*)")
+_OUT_OF = re.compile(r"(?<=[\d-]) / \d[\d.,]*$")
+# Names and IDs come within this many columns of the left edge.
+LABEL_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The people's cells on the items, and what the rest of the table had to say."""
+
+    answers: pd.DataFrame
+    labels: list[str]  # the columns that became the index
+    key_row: pd.Series | None
+    counts: pd.Series | None
+    is_export: bool
+    are_marks: bool  # a quiz system gave them, so none is a slip or a code
+
+
+def find_roles(table: Table, given: Given, notes: Notes) -> Roles:
+    cells, key_row = _people_and_key(table.cells, notes)
+    keyed = given.key is not False and any(k is not None for k in (given.key, key_row, table.key))
+    sample = cells.iloc[:SAMPLE]
+    texts = _text_columns(sample, {literal(value) for value in given.recode})
+    emails = [name for name in texts if _mostly(texts[name], _EMAIL)]
+    times = [name for name in texts if _are_times(name, texts[name], keyed)]
+    is_export = bool(emails or times)
+
+    named = given.named_columns()
+    free = [name for name in cells if name not in named]
+    labels = _label_columns(sample, free, emails, times, given.id_column)
+    index, used = _index(cells, labels, given, is_export, notes)
+
+    unwanted, marks = set(labels), list[str]()
+    if is_export:
+        cells, marks = _with_marks(cells, texts)
+        rest = [name for name in free if name not in (*labels, *emails, *times)]
+        unwanted |= set(free) - set(marks or _items_of_export(sample[rest], texts, keyed))
+    candidates = [n for n in cells if n not in unwanted] if given.items is None else given.items
+    items = [name for name in candidates if name not in (*given.drop, given.counts, *used)]
+    check_items(table.name, len(items))
+
+    left = [name for name in cells if name not in (*items, *used, given.counts)]
+    if asked := [name for name in left if name in given.drop or given.items is not None]:
+        notes.tell(f"Set aside, as asked: {listed(asked)}.")
+    if unasked := [name for name in left if name not in asked]:
+        notes.remark(f"Set aside {listed(unasked, 30)}. To choose the items yourself, pass items=.")
+    cells = cells.set_axis(index)
+    counts = cells[given.counts] if isinstance(given.counts, str) else None
+    are_marks = bool(marks) and set(items) <= set(marks)
+    return Roles(cells[items], used, key_row, counts, is_export, are_marks)
+
+
+# Rows
+
+
+def _people_and_key(cells: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Take out the rows labelled as a summary or as the key. The key's row is returned."""
+    label = np.full(len(cells), "", dtype=object)
+    for texts in _row_labels(cells):
+        label = np.where((label == "") & _are_not_people(texts, cells), texts, label)
+    is_key = each_distinct(label, lambda text: bool(known.KEY.fullmatch(words(text))), False)
+    if (summaries := (label != "") & ~is_key).any():
+        notes.remark(f"Set aside the row {listed(label[summaries])}, which is not a person.")
+    keys = cells[is_key].drop_duplicates()
+    if len(keys) > 1:
+        raise InputError(
+            f"Rows {listed(keys.index)} hold different keys. Put each version of the test in a "
+            "file of its own, or delete all but one key."
+        )
+    return cells[label == ""], keys.iloc[0] if len(keys) else None
+
+
+def _row_labels(cells: pd.DataFrame) -> list[np.ndarray]:
+    """Where a row's label can be: the index, a column of names, or its first filled cell."""
+    found = [] if pd.api.types.is_integer_dtype(cells.index) else [texts_in(cells.index)]
+    if all_numeric(cells):
+        return found
+    first = np.ones(len(cells), dtype=bool)
+    for name, column in cells.iloc[:, :LABEL_COLUMNS].items():
+        if _rank(name) is None and not first.any():
+            continue
+        texts = texts_in(column)
+        if _rank(name) is not None:
+            found.append(texts)
+        else:  # "Average" may be an answer, among other words that recur
+            answers = [text for text in texts[:SAMPLE] if isinstance(value_of(text), str)]
+            if len(answers) < len(texts[:SAMPLE]) / 2 or len(set(answers)) > len(answers) / 2:
+                found.append(np.where(first, texts, ""))
+            else:
+                found.append(np.where(first & pd.Index(texts).str.contains("(?i)key"), texts, ""))
+        first &= texts == ""
+    return found
+
+
+def _are_not_people(labels: np.ndarray, cells: pd.DataFrame) -> np.ndarray:
+    def kind(text: str) -> int:
+        if not text or text[-1].isdigit():
+            return 0
+        said = words(text)
+        is_sure = known.SUMMARY.fullmatch(said) or known.KEY.fullmatch(said)
+        return 2 if is_sure else int(bool(known.PERHAPS_SUMMARY.fullmatch(said)))
+
+    kinds = each_distinct(labels, kind, 0)
+    found = kinds == 2
+    others = [text for text in labels[kinds == 0][:SAMPLE] if text]
+    are_names = sum(not re.search(r"\d", text) for text in others) > len(others) / 2
+    are_initials = are_names and np.median([len(text) for text in others]) <= 3
+    extremes = []
+    for k in np.flatnonzero(kinds == 1):  # Max, Min, SD and N
+        said = words(labels[k])
+        if not are_names or (said in ("sd", "n") and not are_initials):
+            found[k] = True
+        elif said in ("max", "min"):
+            numbers = numbers_in(cells)
+            extreme = numbers[kinds == 0].agg(said).dropna()
+            if extreme.size and (numbers.iloc[k][extreme.index] == extreme).all():
+                extremes.append(k)
+    # On its own, a Max with full marks is more likely a pupil.
+    found[extremes] = found.any() or len(extremes) > 1
+    return found
+
+
+# Columns
+
+
+def _text_columns(sample: pd.DataFrame, recoded: Collection[object]) -> dict[str, list[str]]:
+    """The filled cells of each column that has more text than numbers."""
+
+    def balance(cell: object) -> int:
+        value = value_of(cell)
+        if literal(cell) in recoded:
+            return -len(sample)  # the user has said that this column holds answers
+        return 1 if isinstance(value, str) else -int(value == value)
+
+    if all_numeric(sample):
+        return {}
+    balances = each_distinct(sample, balance, 0)
+    return {
+        name: list(texts_in(sample[name])[balances[:, k] != 0])
+        for k, name in enumerate(sample.columns)
+        if balances[:, k].sum() > 0
+    }
+
+
+def _mostly(texts: list[str], pattern: re.Pattern[str]) -> bool:
+    first = texts[:50]
+    return sum(bool(pattern.fullmatch(text[:200])) for text in first) > len(first) / 2
+
+
+def _are_times(name: str, texts: list[str], keyed: bool) -> bool:
+    """Whether a column has dates or durations, which are not the options of a question."""
+    could_be_options = keyed and len(set(texts)) <= len(texts) / 2
+    return _mostly(texts, _TIME) and (
+        bool(known.RECORD.fullmatch(words(name))) or not could_be_options
+    )
+
+
+def _with_marks(cells: pd.DataFrame, texts: dict[str, list[str]]) -> tuple[pd.DataFrame, list[str]]:
+    """The columns of marks, if a system has marked the answers or given the right ones."""
+    cells, marks = cells.copy(deep=False), []
+    for name in cells.columns:
+        out_of = {m[0] if (m := _OUT_OF.search(text)) else "" for text in texts.get(name, [""])}
+        if len(out_of) == 1 and (ending := out_of.pop()):
+            cells[name] = each_distinct(cells[name], lambda c: _OUT_OF.sub("", str(c)), "")
+            if value_of(ending[3:]) and not known.TOTAL.fullmatch(words(name)):
+                marks.append(name)
+        elif _MARKS_HEADING.fullmatch(name):
+            marks.append(name)
+    if len(marks) > 1:
+        return cells, marks
+    marks = []
+    for answer, right in zip(cells.columns, cells.columns[1:], strict=False):
+        if (numbered := re.fullmatch(r"(.*?) ?\d+", words(right))) and known.KEY.fullmatch(
+            numbered[1]
+        ):
+            given, wanted = (cells[name].map(value_of, "ignore") for name in (answer, right))
+            cells[answer] = (given == wanted).astype(float).mask(given.isna() | wanted.isna())
+            marks.append(answer)
+    return cells, marks
+
+
+def _items_of_export(sample: pd.DataFrame, texts: dict[str, list[str]], keyed: bool) -> list[str]:
+    """What is left without records, totals, comments and the odd question answered in words."""
+    records = (known.RECORD, known.TOTAL, known.ID, known.EMAIL, known.NAME, known.SCALE_SCORE)
+    names = [n for n in sample.columns if not any(kind.fullmatch(words(n)) for kind in records)]
+    answers = {name: set(texts[name]) for name in names if name in texts}
+    most_options = max(FEW_VALUES, len(sample) / 2) if keyed else FEW_VALUES
+    comments = [
+        name
+        for name, given in answers.items()
+        if len(given) > most_options or (not keyed and len(given) == len(texts[name]))
+    ]
+    worded = [name for name in answers if name not in comments]
+    numeric = [name for name in names if name not in answers and texts_in(sample[name]).any()]
+    if keyed or len(worded) >= len(numeric):
+        return [name for name in names if name not in comments]
+    # Three columns with the same words are a scale, which is for the user to score.
+    alone = [n for n in worded if sum(bool(answers[n] & answers[other]) for other in worded) < 3]
+    return [name for name in names if name not in (*comments, *alone)]
+
+
+# Labels
+
+
+def _rank(name: object) -> int | None:
+    """How well a heading says that its column labels people. Less is better."""
+    kinds = (known.ID, known.EMAIL, known.PERHAPS_ID, known.NAME, known.ROW_NAME)
+    return next((k for k, kind in enumerate(kinds) if kind.fullmatch(words(name))), None)
+
+
+def _label_columns(
+    sample: pd.DataFrame, free: list[str], emails: list[str], times: list[str], wish: object
+) -> list[str]:
+    """The columns that label people, the best first."""
+    if wish is False or sample.empty:
+        return []
+    if wish is not None and wish is not True:
+        return chosen("id_column", wish, sample.columns)[:1]
+    ranks: dict[str, float] = {}
+    for name in free:
+        if name in emails:
+            ranks[name] = 1
+        elif (rank := _rank(name)) is not None:
+            varied = sample[name].nunique() > min(2, len(sample) - 1)
+            if varied and not (
+                known.PERHAPS_ID.fullmatch(words(name)) and _are_scores(sample, name)
+            ):
+                ranks[name] = rank
+    first = sample.columns[0]
+    is_spoken_for = known.COUNT.fullmatch(words(first)) or known.TOTAL.fullmatch(words(first))
+    is_open = first in free and first not in (*emails, *times) and _rank(first) is None
+    if is_open and not is_spoken_for and holds_labels(sample):
+        ranks[first] = np.inf
+    if first in ranks and known.ITEM.fullmatch(words(first)):
+        raise InputError(
+            f"The first column is called {first!r}, so the rows seem to be items. Pass "
+            f"transpose=True, or id_column={first!r} if the rows are people."
+        )
+    return sorted(ranks, key=lambda name: ranks[name])
+
+
+def _are_scores(sample: pd.DataFrame, name: str) -> bool:
+    """Whether a column called "code", "index" or the like holds scores all the same."""
+    if known.ID.fullmatch(words(name)):
+        return False
+    numbers = numbers_in(sample)
+    own, others = numbers[name].dropna(), numbers.drop(columns=name)
+    texts = [text for text in texts_in(sample[name]) if text]
+    if len(set(texts)) < len(texts) / 2:
+        return True
+    if len(own) <= len(texts) / 2:
+        return False
+    if not is_whole(own):
+        return True
+    in_order = own.is_unique and own.is_monotonic_increasing
+    if in_order or is_serial(texts) or (own.sort_values().diff().dropna() == 1).all():
+        return False
+    like_the_others = others.min(axis=None) <= own.median() <= others.max(axis=None)
+    return bool(like_the_others or own.nunique() < DISTINCT * len(own))
+
+
+def _index(
+    cells: pd.DataFrame, labels: list[str], given: Given, is_export: bool, notes: Notes
+) -> tuple[pd.Index, list[str]]:
+    """A label of their own for each person, and the columns that it came from."""
+    if not labels:
+        if cells.index.has_duplicates:
+            raise InputError(
+                f"The index has {listed(cells.index[cells.index.duplicated()].unique())} more than "
+                "once. Each person needs a label of their own: use .reset_index(drop=True)."
+            )
+        return cells.index, []
+    texts = {name: pd.Series(texts_in(cells[name]), dtype=object) for name in labels}
+    options = [([name], texts[name]) for name in labels]
+    if len(names := [name for name in labels if known.NAME.fullmatch(words(name))][:2]) == 2:
+        options.append((names, (texts[names[0]] + " " + texts[names[1]]).str.strip()))
+
+    def faults(option: tuple[list[str], pd.Series]) -> tuple[bool, bool]:
+        filled = option[1][option[1] != ""]
+        return len(filled) <= len(cells) / 2, not filled.is_unique
+
+    # Among people who share an ID, different names are no help: that is a slip or a second attempt.
+    surest = options[0] if _rank(labels[0]) in (0, 1) and not faults(options[0])[0] else None
+    used, found = surest if surest and not is_export else min(options, key=faults)
+    where = "the first column" if used[0] in (ROW_NAMES, FIRST_COLUMN) else listed(used)
+    sample = [text for text in found[:SAMPLE] if text]
+    is_named = given.id_column == used[0] or _rank(used[0]) not in (None, 2)
+    is_number = not any(map(is_text, sample))
+    is_plain = not is_number or (is_serial(sample) and len(sample) > FEW_VALUES)
+    if is_named or is_plain:
+        notes.tell(f"People are labelled by {where}.")
+    else:
+        notes.remark(f"People are labelled by {where}. If it is an item, pass id_column=False.")
+
+    if (blank := found == "").any():
+        found[blank] = [f"row {row}" for row in cells.index[blank]]
+    if (again := found.duplicated()).any():
+        first = found[again].iloc[0]
+        problem = f"The ID {first!r} appears {(found == first).sum()} times in {where}."
+        if not is_export:
+            drop = ["item1" if name in (ROW_NAMES, FIRST_COLUMN) else name for name in labels]
+            raise InputError(
+                f"{problem} Each person needs one row. Correct it, or to number the people instead "
+                f"pass id_column=False, drop={[*given.drop, *drop]!r}. If each row is one answer, "
+                "name the person, item and score columns with long=."
+            )
+        notes.remark(
+            f"{problem} Every row counts as a person, and repeats have their row in their label. "
+            "If they are further attempts, export one attempt for each person."
+        )
+        found[again] += [f" (row {row})" for row in cells.index[again]]
+    return pd.Index(found.tolist()), used
