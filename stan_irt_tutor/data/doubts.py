@@ -18,6 +18,8 @@ def about_options(numbers: pd.DataFrame, notes: Notes) -> None:
     """Say that a few small whole numbers may be options chosen, and insist if they act so."""
     sample = numbers.iloc[:SAMPLE_PEOPLE, :SAMPLE_ITEMS]
     sample = sample.loc[:, sample.std() > 0]
+    if sample.empty:
+        return
     low, high = sample.min(axis=None), sample.max(axis=None)
     if not (low in (0, 1) and 2 <= high - low < MOST_OPTIONS and is_whole(sample).all()):
         return

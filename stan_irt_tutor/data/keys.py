@@ -18,6 +18,8 @@ def find_key(table: Table, roles: Roles, given: Given, notes: Notes) -> pd.Serie
     """The right option for each item, or None if the cells are to be read as scores."""
     answers, row = roles.answers, roles.key_row
     others = [name for name in table.cells if name not in answers]
+    if answers.empty:
+        return None
     if given.key is not None:
         if row is not None:
             notes.remark(f"Set aside the key in row {row.name}, because key= was passed.")
@@ -46,6 +48,8 @@ def _if_it_fits(
     source: Any, where: str, answers: pd.DataFrame, others: list[str], notes: Notes
 ) -> pd.Series | None:
     """A file may keep its key after it has been scored, and a "Key" sheet may be a legend."""
+    if answers.empty:  # a row labelled as the key, with nothing in it
+        return None
     try:
         key = _matched(source, answers, others)
     except InputError as error:

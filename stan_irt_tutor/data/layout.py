@@ -27,7 +27,8 @@ FEW_VALUES = 9
 # Names for a first column of labels that has none, with a header and without.
 ROW_NAMES, FIRST_COLUMN = "row name", "first column"
 # Answers run together: 0 and 1, or letters, or more digits than a score would have.
-_BITS_OR_LETTERS = re.compile(r"(?![01]+\.[01]{1,2}$|0\.|1\.0+$)[01.*? -]{3,}|[A-F.*? -]{3,}", re.I)
+_DECIMAL = re.compile(r"[01]+\.[01]{1,2}|0\.0*1?0*|1\.0+")
+_BITS_OR_LETTERS = re.compile(r"[01.*? -]{3,}|[A-F.*? -]{3,}|[a-f.*? -]{5,}")
 _DIGITS = re.compile(r"[\d*? -]{5,}")
 
 
@@ -71,6 +72,11 @@ def find_table(
             cells.iloc[0, 0] = "id"  # it now heads the people
     check_items(found.name, all_items * cells.shape[1], MAX_COLUMNS)
     cells, header = _with_strings_split(cells, found.header if header is None else header, notes)
+    if cells.shape[1] == 1 and cells.iloc[:SAMPLE, 0].str.fullmatch(r"\D+\d{6,}").all():
+        raise InputError(
+            f"{found.name} has rows such as {cells.iloc[0, 0]!r}, in which nothing shows where the "
+            "label ends and the answers begin. Put a space between them, as in S001 10110."
+        )
     header = _has_header(cells) if header is None else header
     rows = cells.index.to_numpy()
     counted = rows - np.searchsorted(() if transpose else found.empty_lines, rows)
@@ -180,7 +186,8 @@ def _with_strings_split(
     after_label = at == 0 or (at == 1 and is_label)
 
     def is_string(text: str) -> bool:
-        return bool(_BITS_OR_LETTERS.fullmatch(text) or (after_label and _DIGITS.fullmatch(text)))
+        fits = _BITS_OR_LETTERS.fullmatch(text) or (after_label and _DIGITS.fullmatch(text))
+        return bool(fits) and not _DECIMAL.fullmatch(text)
 
     sample = [text for text in strings.iloc[1:SAMPLE] if text]
     if sum(map(is_string, sample)) <= len(sample) / 2:  # some may have a 9 for "no answer"
@@ -218,12 +225,19 @@ def _below_header(cells: pd.DataFrame) -> pd.DataFrame:
                 f"Column {cells.columns[k]} has no name, but row {row} has "
                 f"{body.iloc[:, k][row]!r} in it. Name the column, or mend that row."
             )
-    # A number that heads a column beside each question is the marks that the question carries.
-    marks = [k for k in range(1, len(names)) if is_text(names[k - 1]) and not is_text(names[k])]
-    if len(marks) > 1:
-        for k in marks:
-            names[k] = f"{names[k - 1]} [{'Score' if value_of(names[k]) else 'Not scored'}]"
-    return body.set_axis(names, axis=1)
+    return body.set_axis(_with_marks_named(names, body), axis=1)
+
+
+def _with_marks_named(names: list[str], body: pd.DataFrame) -> list[str]:
+    """Name each column that is headed only by the marks for the question on its left."""
+    marks = [k for k, name in enumerate(names) if name and not is_text(name)]
+    if len(marks) < 2 or not all(k > 1 and is_text(names[k - 1]) for k in marks):
+        return names
+    recur = len({names[k] for k in marks}) < len(marks)
+    if not recur and not any(is_text(x) for k in marks for x in body.iloc[:SAMPLE, k - 1]):
+        return names
+    kind = {k: "Score" if value_of(names[k]) else "Not scored" for k in marks}
+    return [f"{names[k - 1]} [{kind[k]}]" if k in kind else name for k, name in enumerate(names)]
 
 
 def _named(cells: pd.DataFrame, labelled: bool) -> pd.DataFrame:
@@ -269,7 +283,7 @@ def _without_more_headers(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
 
 
 def _is_heading(cells: pd.DataFrame) -> bool:
-    """Whether the first row has varied text, found nowhere below, some of it over numbers."""
+    """Whether the first row has varied text, mostly not found below, some of it over numbers."""
     top = texts_in(cells.iloc[0])
     texts = [text for text in top if text]
     if len(set(texts)) < max(2, len(top) / 2) or KEY.fullmatch(words(texts[0])):
@@ -277,7 +291,7 @@ def _is_heading(cells: pd.DataFrame) -> bool:
     if np.mean([len(text) > 1 and is_text(text) for text in texts]) < DISTINCT:
         return False
     below = [set(texts_in(cells.iloc[1:SAMPLE, k])) for k in np.flatnonzero(top)]
-    if any(text in seen for text, seen in zip(texts, below, strict=True)):
+    if np.mean([text in seen for text, seen in zip(texts, below, strict=True)]) > 0.25:
         return False
     # One more header may lie below, so a column of numbers may have one text.
     numeric = [

@@ -225,8 +225,7 @@ def _values(
     values = scoring.recoded(values, given)
     if (empty := values.isna().all()).all():
         raise InputError(
-            f"{name} has no responses. It needs a row for each person and a column for each item, "
-            "or a label, a space and a string of answers, as in S001 10110."
+            f"{name} has no responses. It needs a row for each person and a column for each item."
         )
     if empty.any():
         notes.remark(f"Set aside {listed(values.columns[empty])}, which nobody answered.")

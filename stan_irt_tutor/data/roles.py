@@ -1,7 +1,7 @@
 """Stage 3 of reading: which rows are people, which columns are items, and what labels people.
 
-An *export* is a table with time stamps or e-mail addresses, as quiz and survey systems write.
-Nobody chose its columns, so those that are plainly not items are set aside. In any other table
+An *export* is a table with time stamps, e-mail addresses or other records of a sitting. Nobody
+chose its columns, so those that are plainly not items are set aside. In any other table
 they are left for the user to settle.
 """
 
@@ -37,6 +37,7 @@ from .values import (
     numbers_in,
     texts_in,
     value_of,
+    values_of,
 )
 from .vocabulary import words
 
@@ -51,6 +52,8 @@ _MARKS_HEADING = re.compile(r".*\d /\d[\d.,]*|.* \[Score\]|Points ?(\d+|- .*)")
 _OUT_OF = re.compile(r"(?<=[\d-]) / \d[\d.,]*$")
 # Names and IDs come within this many columns of the left edge.
 LABEL_COLUMNS = 4
+# An item or two may be called "status" or "progress". This many such headings are a system's.
+FEWEST_RECORDS = 3
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,13 @@ def find_roles(table: Table, given: Given, notes: Notes) -> Roles:
     texts = _text_columns(sample, {literal(value) for value in given.recode})
     emails = [name for name in texts if _mostly(texts[name], _EMAIL)]
     times = [name for name in texts if _are_times(name, texts[name], keyed)]
-    is_export = bool(emails or times)
+    records = [name for name in cells if known.RECORD.fullmatch(words(name))]
+    is_export = bool(emails or times) or len(records) >= FEWEST_RECORDS
 
     named = given.named_columns()
     free = [name for name in cells if name not in named]
     labels = _label_columns(sample, free, emails, times, given.id_column)
+    cells = _without_fillers(cells, labels, notes)
     index, used = _index(cells, labels, given, is_export, notes)
 
     unwanted, marks = set(labels), list[str]()
@@ -117,6 +122,17 @@ def _people_and_key(cells: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd
             "file of its own, or delete all but one key."
         )
     return cells[label == ""], keys.iloc[0] if len(keys) else None
+
+
+def _without_fillers(cells: pd.DataFrame, labels: list[str], notes: Notes) -> pd.DataFrame:
+    """Drop rows such as a line of dashes, which have no label and no answer."""
+    if not labels:
+        return cells
+    is_filler = texts_in(cells[labels[0]]) == ""
+    is_filler[is_filler] = values_of(cells[is_filler], ".")[0].isna().all(axis=1)
+    if is_filler.any():
+        notes.remark(f"Set aside row {listed(cells.index[is_filler])}, with no label or answer.")
+    return cells[~is_filler]
 
 
 def _row_labels(cells: pd.DataFrame) -> list[np.ndarray]:
@@ -230,7 +246,7 @@ def _with_marks(cells: pd.DataFrame, texts: dict[str, list[str]]) -> tuple[pd.Da
 
 def _items_of_export(sample: pd.DataFrame, texts: dict[str, list[str]], keyed: bool) -> list[str]:
     """What is left without records, totals, comments and the odd question answered in words."""
-    records = (known.RECORD, known.TOTAL, known.ID, known.EMAIL, known.NAME, known.SCALE_SCORE)
+    records = (known.RECORD, known.TOTAL, known.ID, known.EMAIL, known.NAME, known.OTHER_RECORD)
     names = [n for n in sample.columns if not any(kind.fullmatch(words(n)) for kind in records)]
     answers = {name: set(texts[name]) for name in names if name in texts}
     most_options = max(FEW_VALUES, len(sample) / 2) if keyed else FEW_VALUES

@@ -122,8 +122,8 @@ def as_numbers(values: pd.DataFrame, given: Given) -> pd.DataFrame:
         return numbers
     column, value = _first(values, bad)
     scoring = (
-        f"If these are options chosen, pass key=. If they are words for scores, give each of "
-        f"{listed(texts)} its score, as in recode={{'yes': 1, 'no': 0}}."
+        "If these are options chosen, pass key=. If they are words for scores, give each of "
+        f"{listed(texts or [value])} its score, as in recode={{'yes': 1, 'no': 0}}."
     )
     for scale in (scale.upper().split("|") for scale in SCALES if not given.recode):
         if len(texts) > 1 and set(texts) <= set(scale):

@@ -7,7 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -121,7 +121,7 @@ def _decoded(name: str, content: bytes, encoding: str | None, notes: Notes) -> s
     import chardet
 
     # Lines of plain digits are alike in these encodings, and would drown the few that differ.
-    telling = b"\n".join(filterfalse(bytes.isascii, content.splitlines()))
+    telling = b"\n".join(line for line in content.splitlines() if not line.isascii())
     used = encoding or chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
     try:
         text = content.decode(used or "utf-8")

@@ -31,10 +31,11 @@ def literal(cell: object, decimal: str | None = None) -> float | str:
     if isinstance(cell, int | float | np.number | np.bool_):
         return float(cell)
     text = unicodedata.normalize("NFKC", str(cell)).strip().upper().replace("\u2212", "-")
-    if decimal:
-        number = re.sub(r"[. ']" if decimal == "," else r"[, ']", "", text).replace(",", ".")
-    else:
-        number = text.replace(",", ".")
+    number = text
+    if decimal:  # the other mark separates thousands, but only before three digits
+        other = "." if decimal == "," else ","
+        number = re.sub(rf"[{other} '](?=\d{{3}}(?!\d))", "", text)
+    number = number.replace(",", ".")
     return float(number) if _NUMBER.fullmatch(number) else _TRUTH.get(text, text)
 
 

@@ -1,11 +1,13 @@
 """Headings and labels that suggest a role. Each pattern is matched against `words(text)`."""
 
 import re
+import unicodedata
 
 
 def words(text: object) -> str:
     """A heading as plain words: "ResponseId" gives "response id", and "Grade/5.00" "grade"."""
-    bare = re.sub(r"(?<=.)(\(.*\)|/\s*[\d.,]+)\s*$", "", str(text)).replace("%", " percent")
+    plain = unicodedata.normalize("NFKC", str(text))
+    bare = re.sub(r"(?<=.)(\(.*\)|/\s*[\d.,]+)\s*$", "", plain).replace("%", " percent")
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
     return re.sub(r"[\W_]+", " ", spaced).strip().lower()
 
@@ -35,15 +37,14 @@ RECORD = _any_of(
     "date|(start|end|recorded|completion) (date|time)|started( on)?|completed|ip ?address",
     "section|institution|department|(quiz )?class|quiz (name|created)|data exported|key version",
     "location (latitude|longitude|accuracy)|distribution channel|user language|response set",
-    "external (data )?ref(erence)?|q recaptcha score|.* id",
-    ".* (first click|last click|page submit|click count|text)",
+    "external (data )?ref(erence)?|q recaptcha score",
 )
+OTHER_RECORD = _any_of(r".* (id|first click|last click|page submit|click count|text)|sc\d+")
 TOTAL = _any_of(
     "((grand|sub|overall|final|raw|earned|possible|total|sum|mean|n|num|number|percent) ?)*"
     "(total|sum|score|mean|average|avg|percent(age)?|pct|grade|points|(in)?correct|questions)",
     "总分|總分|合计|合計|得点|平均",
 )
-SCALE_SCORE = _any_of(r"sc\d+")
 PERHAPS_TOTAL = _any_of(
     ".*(total|sum|score|mean|average|avg|percent|pct|grade|points|correct).*", TOTAL.pattern
 )

@@ -173,6 +173,7 @@ def test_an_empty_column_is_set_aside_by_name():
     [
         ("", "empty"),
         ("q1,q2\n", "no responses"),
+        ("id,q1,q2\nKey,A,B\n", "no responses"),
         (CLEAN.replace("q2", "q1"), "More than one column is called 'q1'"),
         ("id,a,b\nx1,1,0\nx1,0,1\nx2,1,1\nx3,0,0\n", "'x1' appears 2 times"),
         (bytes(range(256)) * 4, "not text"),

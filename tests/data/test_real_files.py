@@ -166,6 +166,20 @@ def test_qualtrics():
     same(read(qualtrics(RATINGS), items=["q2", "q1"]), RATINGS[["q2", "q1"]])
 
 
+def test_an_export_that_was_edited_in_a_spreadsheet():
+    same(read([[*row[3:], "checked"] for row in qualtrics(RATINGS)]), RATINGS)
+    rows = moodle()
+    rows.insert(1, [""] * 5 + ["-"] * 7)
+    same(read(rows), RIGHT)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_either_decimal_mark_reads_a_file_that_mixes_them(mark):
+    rows = [["a", "b"], ["1,50", "2.25"], ["3,75", "4.50"]]
+    assert "decimal=" in refusal(rows)
+    same(read(rows, decimal=mark), [[1.5, 2.25], [3.75, 4.5]])
+
+
 def test_words_of_agreement_get_a_whole_recode():
     scale = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
     rows = qualtrics(RATINGS.map(lambda x: scale[x - 1]))
@@ -315,6 +329,15 @@ def test_strings_of_answers():
     same(read(pd.DataFrame({"id": IDS, "answers": strings(gappy)})), RIGHT.mask(LATENT < -2))
     same(read([["KEY", "BDACBA"], *zip(IDS, strings(LETTERS), strict=True)]), RIGHT)
     assert "leading zeros" in refusal([*zip(IDS, map(int, strings(RIGHT)), strict=True)])
+
+
+def test_a_label_that_runs_into_its_answers():
+    assert "Put a space" in refusal([[a + b] for a, b in zip(IDS, strings(RIGHT), strict=True)])
+
+
+def test_items_named_by_numbers_keep_their_names():
+    names = ["1", "2a", "3", "4a", "5", "6"]
+    assert list(read(labelled(RIGHT.set_axis(names, axis=1))).table) == names
 
 
 def test_scores_with_many_digits_are_not_strings_of_answers():
