@@ -11,7 +11,7 @@ import pandas as pd
 from pages import fill
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt.notes import useless_items
+from stan_irt_tutor.analysis.cautions import useless
 
 CANDIDATES = {
     "The defaults": {},
@@ -42,7 +42,7 @@ def simulated_test(model, people, seed, guessing=1):
 def scores(data, model, change, seed):
     fit = tutor.fit_irt(data, model, priors=tutor.Priors(**change), seed=seed, **QUICK)
     items = fit.items()
-    named = items.index.isin(useless_items(fit))
+    named = items.index.isin(list(fit.data.table.columns[useless(fit.item_draws)]))
     errors = {
         p: ((items[p] - data.truth[p].to_numpy())[:16] ** 2).mean() for p in "abc" if p in items
     }

@@ -43,6 +43,7 @@ class Shown:
     """A result that displays as the paragraphs and tables from `parts`."""
 
     def parts(self) -> list[Part]:
+        """The paragraphs and tables that it shows, in order."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -60,6 +61,13 @@ class Table(pd.DataFrame):
         return type(self)
 
     def captioned(self, caption: str) -> "Table":
+        """This table, with a line of text under it.
+
+        Parameters
+        ----------
+        caption
+            That text.
+        """
         self.attrs["caption"] = caption
         return self
 
@@ -77,7 +85,13 @@ class Table(pd.DataFrame):
         return as_csv(self)
 
     def save(self, path: PathLike) -> Path:
-        """Write a `.csv` file or an `.xlsx` workbook, in which Excel keeps every name as text."""
+        """Write a `.csv` file or an `.xlsx` workbook, in which Excel keeps every name as text.
+
+        Parameters
+        ----------
+        path
+            A file name that ends in ".csv" or ".xlsx".
+        """
         what = "A table is saved as .csv or .xlsx"
         if checked_suffix(path, what, (".csv", ".txt", ".xlsx")) == ".xlsx":
             return write_bytes(path, as_workbook(self, self.attrs.get("caption", "")))

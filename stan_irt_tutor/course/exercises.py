@@ -35,7 +35,15 @@ def _lessons(folder: Path) -> list[str]:
 
 
 def exercises(lesson: str, folder: PathLike = ".") -> Exercises:
-    """The exercises defined in `exercises/LESSON.py`. Attempts are recorded in `folder`."""
+    """The exercises defined in `exercises/LESSON.py`. Attempts are recorded in `folder`.
+
+    Parameters
+    ----------
+    lesson
+        The lesson's name, such as "01_item_curves".
+    folder
+        The folder of lessons.
+    """
     home, found = Path(folder).resolve(), Exercises()
     if lesson not in (known := _lessons(home)):
         hint = suggestion(lesson, known) or f" There are {listed(known, 20)}."
@@ -48,7 +56,13 @@ def exercises(lesson: str, folder: PathLike = ".") -> Exercises:
 
 
 def progress(folder: PathLike = ".") -> Table:
-    """How many exercises are solved in each lesson, and which were tried but are not."""
+    """How many exercises are solved in each lesson, and which were tried but are not.
+
+    Parameters
+    ----------
+    folder
+        The folder of lessons.
+    """
     home = Path(folder).resolve()
     stored, rows = record.read(home)["lessons"], {}
     for lesson in sorted({*_lessons(home), *stored}):

@@ -47,7 +47,13 @@ def _bind(shell: "InteractiveShell", name: str, source: str) -> Program:
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
-    """Register `%%stan`. IPython calls this for `%load_ext stan_irt_tutor`."""
+    """Register `%%stan`. IPython calls this for `%load_ext stan_irt_tutor`.
+
+    Parameters
+    ----------
+    shell
+        The running IPython.
+    """
     from IPython.core.magic import no_var_expand
 
     @no_var_expand

@@ -144,3 +144,7 @@ def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.Dat
         if first.isin(known).any() and not first.str.isdecimal().all():
             break
     return frame
+
+
+def q_from_lists(dimensions: Mapping[Any, Any]) -> Any:
+    return dimensions

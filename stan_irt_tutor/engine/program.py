@@ -102,7 +102,13 @@ class Program:
 
     @classmethod
     def from_file(cls, path: PathLike) -> "Program":
-        """Read a `.stan` file."""
+        """Read a `.stan` file.
+
+        Parameters
+        ----------
+        path
+            The file.
+        """
         if not (file := Path(path).expanduser()).is_file():
             raise InputError(
                 f"There is no file {str(path)!r}. Check the name and the working folder."
@@ -110,7 +116,13 @@ class Program:
         return cls(file.read_text(encoding="utf-8-sig", errors="replace"), file.stem)
 
     def save(self, path: PathLike) -> Path:
-        """Write the program as a `.stan` file."""
+        """Write the program as a `.stan` file.
+
+        Parameters
+        ----------
+        path
+            A file name that ends in ".stan".
+        """
         checked_suffix(path, "A program is Stan text", (".stan", ".txt"))
         return write_text(path, self.source.strip("\n") + "\n")
 
@@ -208,6 +220,17 @@ class Program:
         """The log density at values of the parameters; with a `seed`, every variable too.
 
         This prefers the embedded engine, even for a program that is built.
+
+        Parameters
+        ----------
+        data, engine
+            As in `sample`.
+        points
+            For each point, a dict with a value for every parameter.
+        seed
+            For any random generated quantities.
+        timeout
+            Seconds after which the program is taken to be in an endless loop.
         """
         with self._job(data, engine, timeout, prefer_embedded=True) as job:
             limit = timeout if job.engine == "embedded" else None
@@ -283,7 +306,13 @@ def library(kind: str, name: str) -> Program:
 
 
 def textbook(name: str) -> Program:
-    """A program that the lessons show, such as "3pl", "m2pl_paper" or "reliability_binary"."""
+    """A program that the lessons show, such as "3pl", "m2pl_paper" or "reliability_binary".
+
+    Parameters
+    ----------
+    name
+        The program's name.
+    """
     names = sorted(file.stem for file in shipped("stan", "textbook").glob("*.stan"))
     return library("textbook", one_of("name", name, names))
 
@@ -293,5 +322,10 @@ def stan_file(name: str) -> Path:
 
     Give it to `cmdstanpy.CmdStanModel`, which then finds the executable ready. The file is
     read-only: copy it to make changes.
+
+    Parameters
+    ----------
+    name
+        As in `textbook`.
     """
     return textbook(name).build.stan_file()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, one_of, whole_number
+from ..errors import InputError, whole_number
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,3 @@ class Settings:
             "adapt_delta": self.adapt_delta if self.warmup else None,
             "max_treedepth": self.max_depth,
         }
-
-
-def checked_options(options: Mapping[str, Any], chains: int, draws: int) -> None:
-    """Check the settings that users may pass to our own fits, before any work is done."""
-    for name in options:
-        one_of("option", name, ("warmup", "adapt_delta", "max_depth", "thin"))
-    Settings(chains=chains, draws=draws, **options)

@@ -38,6 +38,11 @@ def as_dataset(
     return group.assign_coords({axis: list(values) for axis, values in labels.items()})
 
 
+def arrays_of(tree: "DataTree") -> dict[str, np.ndarray]:
+    """Each variable of the posterior, with chain and draw as its first two axes."""
+    return {str(name): x.to_numpy() for name, x in tree["posterior"].data_vars.items()}
+
+
 def as_tree(
     draws: Mapping[str, np.ndarray],
     statistics: Mapping[str, np.ndarray],

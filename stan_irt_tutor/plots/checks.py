@@ -26,8 +26,8 @@ def band(axes: Axes, table: pd.DataFrame) -> None:
     axes.plot(x, table["observed"], "o", color=INK, markersize=4, label="observed")
 
 
-def scores(table: pd.DataFrame) -> Figure:
-    figure, (axes,) = panels(width=6.5)
+def scores(table: pd.DataFrame, ax: Axes | None) -> Figure:
+    figure, (axes,) = panels(width=6.5, ax=ax)
     band(axes, table)
     axes.set(xlabel="number right", ylabel="people")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -35,34 +35,32 @@ def scores(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def items(table: pd.DataFrame) -> Figure:
+def items(table: pd.DataFrame, ax: Axes | None) -> Figure:
     """A panel for each of the items that fit worst, worst first."""
     misfit = (table["z"] ** 2).groupby("item").mean().nlargest(MOST_PANELS)
     rows = -(-len(misfit) // 4)
-    figure, axes = panels(4, rows, height=1.0 + 1.5 * rows, sharey=True)
+    figure, axes = panels(4, rows, height=1.0 + 1.5 * rows, ax=ax, sharey=True)
     for one, name in zip(axes, misfit.index, strict=False):
         band(one, table.loc[name])
         one.set(ylim=(-0.03, 1.03), xticks=table.loc[name].index)
         one.set_title(short(name, 18), fontsize=9, **plain([name]))
     for unused in axes[len(misfit) :]:
         unused.remove()
-    figure.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
-    )
-    figure.supxlabel(
-        "group by score on the other items, low to high (worst-fitting items first)", fontsize=10
-    )
-    figure.supylabel("proportion right", fontsize=10)
+    for left in axes[: len(misfit) : 4]:
+        left.set_ylabel("proportion right", fontsize=9)
+    for lowest in axes[: len(misfit)][-4:]:
+        lowest.set_xlabel("rest score, low to high", fontsize=9)
+    axes[0].legend(frameon=False, fontsize=7)
     return figure
 
 
-def pairs(table: pd.DataFrame) -> Figure:
+def pairs(table: pd.DataFrame, ax: Axes | None) -> Figure:
     """Red where two items go together more than the model expects, and blue where less."""
     first, second = (table.index.get_level_values(level) for level in (0, 1))
     names = first.append(second).unique()
     z = np.full((len(names), len(names)), np.nan)
     z[names.get_indexer(second), names.get_indexer(first)] = table["z"]
-    figure, (axes,) = panels(height=5.6, width=6.8)
+    figure, (axes,) = panels(height=5.6, width=6.8, ax=ax)
     image = axes.imshow(z, cmap="RdBu_r", vmin=-5, vmax=5)
     name_ticks(axes.xaxis, names, 40, rotation=90, fontsize=8)
     name_ticks(axes.yaxis, names, 40, fontsize=8)

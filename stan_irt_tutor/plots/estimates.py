@@ -1,80 +1,100 @@
 """Plots of estimates: items, information, people and model comparisons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .style import ABILITY, BLUE, GREY, INK, ORANGE, name_ticks, panels, plain, short
+from .style import (
+    ABILITY,
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    ORANGE,
+    legend_above,
+    name_ticks,
+    panels,
+    plain,
+    short,
+)
 
-_TITLES = {
-    "a": "discrimination, a (1.7 scale)",
-    "mdisc": "MDISC (1.7 scale)",
-    "b": "difficulty, b",
-    "c": "guessing, c",
-}
+FAR = 8.0  # a useless item's difficulty can be in the hundreds, and would squash all the others
 
 
 def _height(rows: int) -> float:
     return 1.3 + 0.19 * min(rows, 60)
 
 
-def _forest(axes: Axes, table: pd.DataFrame, name: str) -> None:
+def _forest(axes: Axes, table: pd.DataFrame, name: str, title: str) -> None:
     rows = np.arange(len(table))
     axes.hlines(rows, table[f"{name}_lower"], table[f"{name}_upper"], color=BLUE, linewidth=1.2)
     axes.plot(
         table[name], rows, "o", color=BLUE, markersize=4, label="posterior median, 95% interval"
     )
-    axes.set(xlabel=_TITLES.get(name, name), ylim=(len(table) - 0.4, -0.6))
+    axes.set(xlabel=title, ylim=(len(table) - 0.4, -0.6))
+    if name == "b":
+        axes.set_xlim(*np.clip(axes.get_xlim(), -FAR, FAR))
+        for marker, edge, beyond in (
+            ("<", -FAR, table[name] < -FAR),
+            (">", FAR, table[name] > FAR),
+        ):
+            axes.plot(np.full(beyond.sum(), edge), rows[beyond], marker, color=BLUE, clip_on=False)
     axes.grid(axis="x", alpha=0.25)
 
 
-def intervals(table: pd.DataFrame, names: Sequence[str]) -> Figure:
-    """One panel for each name, from its column and those that end in `_lower` and `_upper`."""
-    figure, axes = panels(len(names), height=_height(len(table)), sharey=True)
-    for one, name in zip(axes, names, strict=True):
-        _forest(one, table, name)
+def intervals(table: pd.DataFrame, titles: Mapping[str, str], ax: Axes | None) -> Figure:
+    """One panel for each title, from its column and those that end in `_lower` and `_upper`."""
+    figure, axes = panels(len(titles), height=_height(len(table)), ax=ax, sharey=True)
+    for one, (name, title) in zip(axes, titles.items(), strict=True):
+        _forest(one, table, name, title)
     name_ticks(axes[0].yaxis, table.index, fontsize=9)
-    figure.suptitle("Posterior medians and 95% intervals", fontsize=11)
+    axes[0].set_title("Medians and 95% intervals", fontsize=10, loc="left")
     return figure
 
 
-def against_prior(table: pd.DataFrame, name: str, prior: np.ndarray) -> Figure:
+def against_prior(
+    table: pd.DataFrame, name: str, title: str, prior: np.ndarray, ax: Axes | None
+) -> Figure:
     """Each row's interval over a band that shows the prior's."""
-    figure, (axes,) = panels(height=_height(len(table)) + 0.3, width=6.5)
+    figure, (axes,) = panels(height=_height(len(table)) + 0.3, width=6.5, ax=ax)
     lower, middle, upper = np.quantile(prior, (0.025, 0.5, 0.975))
     axes.axvspan(
         lower, upper, color=ORANGE, alpha=0.2, linewidth=0, label="prior median, 95% interval"
     )
     axes.axvline(middle, color=ORANGE)
-    _forest(axes, table, name)
+    _forest(axes, table, name, title)
     name_ticks(axes.yaxis, table.index, fontsize=9)
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    legend_above(axes, fontsize=9)
     return figure
 
 
-def curves(theta: np.ndarray, chances: np.ndarray, names: Sequence[str]) -> Figure:
-    """One curve for each column of `chances`. A few are named in a legend."""
-    figure, (axes,) = panels(height=3.6, width=7)
-    if len(names) > 7:
-        axes.plot(theta, chances, color=BLUE, alpha=0.5, linewidth=1)
-    else:
-        legend = figure.legend(
-            axes.plot(theta, chances), map(short, names), loc="outside right upper", frameon=False
-        )
+def curves(theta: np.ndarray, bands: Mapping[str, np.ndarray], ax: Axes | None) -> Figure:
+    """Each item's median curve, in its 95% band. A few get a colour each, and a legend."""
+    figure, (axes,) = panels(height=3.6, width=7, ax=ax)
+    few = len(bands) <= len(COLOURS)
+    for k, (median, lower, upper) in enumerate(bands.values()):
+        colour = COLOURS[k] if few else BLUE
+        axes.fill_between(theta, lower, upper, color=colour, alpha=0.18 if few else 0.05, lw=0)
+        axes.plot(theta, median, color=colour, linewidth=1.5 if few else 0.8)
+    if few:
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        legend = axes.legend(axes.lines[-len(bands) :], map(short, bands), **place)
         for text in legend.get_texts():
-            text.set(**plain(names))
+            text.set(**plain(bands))
     axes.set(xlabel=ABILITY, ylabel="chance of a right answer", ylim=(0, 1))
+    axes.set_title("Medians and 95% intervals", fontsize=10, loc="left")
     return figure
 
 
-def information(table: pd.DataFrame) -> Figure:
-    """Test information with its interval and its items' shares, and the standard error."""
-    figure, (left, right) = panels(2)
+def information(table: pd.DataFrame, items: np.ndarray, ax: Axes | None) -> Figure:
+    """Test information with its interval and these items' shares, and the standard error."""
+    figure, (left, right) = panels(2, ax=ax)
     theta = table.index.to_numpy()
-    lines = left.plot(theta, table.iloc[:, 4:].to_numpy(), color=GREY, linewidth=0.7)
+    lines = left.plot(theta, table.iloc[:, 4 + items].to_numpy(), color=GREY, linewidth=0.7)
     lines[0].set_label("each item")
     left.fill_between(
         theta, table["test_lower"], table["test_upper"], color=BLUE, alpha=0.2, linewidth=0
@@ -91,14 +111,17 @@ def information(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def person_item_map(dimensions: Mapping[str, tuple[pd.Series, pd.Series]]) -> Figure:
+def person_item_map(
+    dimensions: Mapping[str, tuple[pd.Series, pd.Series]], ax: Axes | None
+) -> Figure:
     """For each dimension, a histogram of abilities beside the items at their difficulties."""
     most = max(len(items) for _, items in dimensions.values())
     height = float(np.clip(0.17 * most, 3.4, 7)) * len(dimensions)
     figure, axes = panels(
-        2, len(dimensions), height=height, width=7, sharey=True, width_ratios=[3, 2]
+        2, len(dimensions), height=height, width=7, ax=ax, sharey=True, width_ratios=[3, 2]
     )
     everything = np.concatenate([np.r_[people, items] for people, items in dimensions.values()])
+    everything = everything.clip(-FAR, FAR)
     low, high = everything.min() - 0.3, everything.max() + 0.3
     for k, (name, (people, items)) in enumerate(dimensions.items()):
         left, right = axes[2 * k : 2 * k + 2]
@@ -112,8 +135,13 @@ def person_item_map(dimensions: Mapping[str, tuple[pd.Series, pd.Series]]) -> Fi
         left.set(xlabel="people", ylim=(low, high))
         left.set_ylabel(f"{short(name)} ability and difficulty".strip(), **plain([name]))
         left.invert_xaxis()
-        ordered = items.sort_values()
-        right.plot(np.zeros(len(ordered)), ordered, "o", color=ORANGE, markersize=4)
+        ordered = items.sort_values().clip(-FAR, FAR)
+        for marker, which in (
+            ("o", abs(ordered) < FAR),
+            ("v", ordered == -FAR),
+            ("^", ordered == FAR),
+        ):
+            right.plot(np.zeros(which.sum()), ordered[which], marker, color=ORANGE, markersize=4)
         right.set(xlabel="items", xlim=(-0.05, 1), xticks=[])
         if len(ordered) <= 40:
             places = np.linspace(low, high, len(ordered) + 2)[1:-1]
@@ -123,9 +151,9 @@ def person_item_map(dimensions: Mapping[str, tuple[pd.Series, pd.Series]]) -> Fi
     return figure
 
 
-def differences(table: pd.DataFrame) -> Figure:
+def differences(table: pd.DataFrame, ax: Axes | None) -> Figure:
     """Each model's `elpd_diff`, with twice `se_diff` either way."""
-    figure, (axes,) = panels(height=1.1 + 0.4 * len(table), width=6.5)
+    figure, (axes,) = panels(height=1.1 + 0.4 * len(table), width=6.5, ax=ax)
     axes.axvline(0, color=INK, linewidth=0.8)
     axes.errorbar(
         table["elpd_diff"], range(len(table)), xerr=2 * table["se_diff"], fmt="o", color=BLUE

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from functools import cache
 from html import escape
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
+
+from ..errors import InputError
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -41,15 +42,36 @@ def as_image(figure: Figure, description: str) -> str:
 
 
 def panels(
-    columns: int = 1, rows: int = 1, height: float = 3.2, width: float = 8.0, **shared: Any
+    columns: int = 1,
+    rows: int = 1,
+    height: float = 3.2,
+    width: float = 8.0,
+    ax: Axes | None = None,
+    sharey: bool = False,
+    **grid: Any,
 ) -> tuple[Figure, list[Axes]]:
-    """A new figure, with its axes in reading order."""
-    figure = Picture(figsize=(width, height), dpi=100, layout="constrained")
-    axes = list(np.ravel(figure.subplots(rows, columns, **shared)))
-    for one in axes:
+    """A figure and its axes in reading order. They start with any `ax`, and share its space."""
+    if ax is None:
+        ax = Picture(figsize=(width, height), dpi=100, layout="constrained").add_subplot()
+    elif not isinstance(ax, Axes):
+        raise InputError(f"ax= takes one matplotlib Axes, not a {type(ax).__name__}.")
+    axes = [ax]
+    if rows * columns > 1:
+        if (space := ax.get_subplotspec()) is None:
+            raise InputError("This plot has several panels, so ax= must come from subplots().")
+        divided = space.subgridspec(rows, columns, **grid)
+        first, *cells = (divided[place] for place in range(rows * columns))
+        ax.set_subplotspec(first)
+        axes += [ax.figure.add_subplot(cell, sharey=ax if sharey else None) for cell in cells]
+    for place, one in enumerate(axes):
         one.spines[["top", "right"]].set_visible(False)
         one.set_prop_cycle(color=COLOURS)
-    return figure, axes
+        one.tick_params(labelleft=not (sharey and place % columns))
+    return cast(Figure, ax.get_figure(root=True)), axes
+
+
+def legend_above(axes: Axes, columns: int = 2, **style: Any) -> None:
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False, **style)
 
 
 def plain(texts: Iterable[object]) -> dict[str, Any]:

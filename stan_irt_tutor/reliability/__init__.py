@@ -1,8 +1,8 @@
-"""Reliability: Cronbach's alpha, Okamoto's two algorithms, and the Stan fits."""
+"""Reliability: Cronbach's alpha, and Okamoto's two algorithms as the lessons read them."""
 
 from .classical import cronbach_alpha, length_needed
 from .metropolis import Algorithm1, Algorithm2, update
-from .parallel import number_right_reliability
+from .threshold import number_right_reliability
 
 __all__ = [
     "Algorithm1",

@@ -15,6 +15,11 @@ def cronbach_alpha(data: Any) -> float:
 
     It is NaN if some pair of items is never seen together, or if the total does not vary.
 
+    Parameters
+    ----------
+    data
+        Responses, a DataFrame, an array or a file.
+
     Examples
     --------
     >>> import stan_irt_tutor as tutor
@@ -38,6 +43,13 @@ def alpha_of(covariance: pd.DataFrame | np.ndarray) -> float:
 
 def length_needed(rho: ArrayLike, items: int, target: float) -> np.ndarray:
     """How many items like these give the reliability `target`, by Spearman and Brown's formula.
+
+    Parameters
+    ----------
+    rho, items
+        The test's reliability and its length now.
+    target
+        The reliability to reach.
 
     Examples
     --------

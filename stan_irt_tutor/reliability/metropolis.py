@@ -13,8 +13,8 @@ from scipy.special import ndtr, ndtri
 from ..data.reading import as_responses
 from ..engine.progress import Bar
 from ..errors import InputError, listed, whole_number
+from ..models.reliability import UNIFORM_REACH as BOUND
 
-BOUND = 10.0  # of the uniform priors, in SDs of the scores (model 1) or of T (model 2)
 BEST_RATE = 0.44  # the acceptance rate at which a random walk in one dimension is quickest
 _BATCH = 25  # sweeps between changes of width
 
@@ -38,7 +38,21 @@ def update(
     rng: np.random.Generator,
     bounds: tuple[float, float] | None = None,
 ) -> Move:
-    """Propose a normal step for each element, and accept it with chance min(1, density ratio)."""
+    """Propose a normal step for each element, and accept it with chance min(1, density ratio).
+
+    Parameters
+    ----------
+    old
+        The current values.
+    log_density
+        The log density of each element, up to a constant.
+    width
+        The SD of a step.
+    rng
+        The source of random numbers.
+    bounds
+        Limits beyond which no proposal is accepted.
+    """
     proposal = old + width * rng.standard_normal(old.shape)
     if bounds is None:
         log_ratio = log_density(proposal) - log_density(old)
@@ -99,7 +113,13 @@ class Algorithm:
         raise NotImplementedError
 
     def conditional(self, name: str) -> Density:
-        """The log posterior as a function of one unknown, with the others where they are."""
+        """The log posterior as a function of one unknown, with the others where they are.
+
+        Parameters
+        ----------
+        name
+            That unknown: a key of `state`.
+        """
         raise NotImplementedError
 
     def rho(self) -> np.ndarray:
@@ -116,14 +136,28 @@ class Algorithm:
             yield name, move
 
     def burn_in(self, sweeps: int) -> None:
-        """Sweep while tuning. Widths that went on changing would bias the draws."""
+        """Sweep while tuning. Widths that went on changing would bias the draws.
+
+        Parameters
+        ----------
+        sweeps
+            How many.
+        """
         for batch, first in enumerate(range(0, sweeps, _BATCH)):
             _, rates = self.run(min(_BATCH, sweeps - first))
             for name in self.widths.keys() - self.fixed.keys():
                 self.widths[name] *= np.exp(3 * (rates[name] - BEST_RATE) / np.sqrt(1 + batch))
 
     def run(self, draws: int, thin: int = 1) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-        """Draws of all but the true scores, by chain and draw, and the acceptance rates."""
+        """Draws of all but the true scores, by chain and draw, and the acceptance rates.
+
+        Parameters
+        ----------
+        draws
+            How many to keep from each chain.
+        thin
+            Sweeps for each kept draw.
+        """
         chains = len(self.state["T"])
         kept = {name: np.empty((chains, draws)) for name in self.state if name != "T"}
         accepted = dict.fromkeys(self.state, 0.0)

@@ -7,12 +7,12 @@ import ipywidgets as W
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from ..engine.diagnostics import diagnose, quantities
 from ..errors import InputError
-from ..irt.fit import IRTFit
+from ..inference.chain_checks import check_chains, quantities
 from ..plots import checks
 from ..plots.style import COLOURS
-from ..reliability.result import Reliability
+from ..results.fit import Fit
+from ..results.irt_fit import IRTFit
 from .canvas import Canvas
 from .explorer import WHOLE_LABEL, Explorer, slider
 
@@ -23,9 +23,15 @@ BINS = 20
 TRACE_POINTS = 250  # of each chain; the panel has no pixels for more
 
 
-def chains(fit: "IRTFit | Reliability | DataTree") -> Explorer:
-    """Trace, rank and density plots of each quantity. An IRT fit adds the item against the data."""
-    idata = fit.idata if isinstance(fit, IRTFit | Reliability) else fit
+def chains(fit: "Fit | DataTree") -> Explorer:
+    """Trace, rank and density plots of each quantity. An IRT fit adds the item against the data.
+
+    Parameters
+    ----------
+    fit
+        Any of our fits, or an ArviZ DataTree.
+    """
+    idata = fit.idata if isinstance(fit, Fit) else fit
     if "posterior" not in getattr(idata, "children", ()):
         raise InputError("chains takes a fit, or an ArviZ DataTree with a posterior.")
     found = {str(name): quantities(idata, [str(name)]) for name in idata["posterior"].data_vars}
@@ -49,7 +55,7 @@ def chains(fit: "IRTFit | Reliability | DataTree") -> Explorer:
         axes.set(xlim=(groups[0] - 0.3, groups[-1] + 0.3), xticks=groups)
     canvas.figure.draw_without_rendering()  # lay out for wide tick labels, once
     canvas.figure.set_layout_engine("none")
-    table = cache(lambda name: diagnose(idata, [name]).table)
+    table = cache(lambda name: check_chains(idata, [name]).table)
 
     def show(variable: str) -> None:
         """One scale for all of a variable's elements, so that the axes hold still."""

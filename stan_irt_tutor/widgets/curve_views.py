@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from ..curves import SCALE, information, probability, with_guessing
-from ..irt.prior_predictive import PriorPredictive
-from ..irt.priors import DEFAULTS, Priors
+from ..models.curves import information, probability
+from ..models.prior_predictive import PriorPredictive
+from ..models.priors import DEFAULTS, Priors
 from ..plots.style import ABILITY, BLUE, GREY, INK, ORANGE
 from .canvas import Canvas
 from .explorer import Explorer, slider
@@ -22,7 +22,13 @@ CHANCE = {
 
 
 def item_curves(a: float = 1.0, b: float = 0.0, c: float = 0.0) -> Explorer:
-    """Sliders for one item's a, b and c, with its curve and its information."""
+    """Sliders for one item's a, b and c, with its curve and its information.
+
+    Parameters
+    ----------
+    a, b, c
+        Where the sliders start: discrimination, difficulty and guessing.
+    """
     canvas = Canvas("An item's curve, and its information")
     left, right = canvas.axes
     left.set(**CHANCE)
@@ -89,7 +95,13 @@ def priors() -> Explorer:
 
 
 def response_surface(a1: float = 1.2, a2: float = 0.6, d: float = 0.0, c: float = 0.0) -> Explorer:
-    """The chance of a right answer to one item, over two abilities."""
+    """The chance of a right answer to one item, over two abilities.
+
+    Parameters
+    ----------
+    a1, a2, d, c
+        Where the sliders start: the two slopes, the intercept and guessing.
+    """
     canvas = Canvas("An item's response surface, from above and in slices", height=3.5)
     left, right = canvas.axes
     theta = np.linspace(-3, 3, 101)
@@ -110,7 +122,7 @@ def response_surface(a1: float = 1.2, a2: float = 0.6, d: float = 0.0, c: float 
 
     def draw(a1: float, a2: float, d: float, c: float) -> str:
         def chance(second: np.ndarray | float) -> np.ndarray:
-            return with_guessing(SCALE * (a1 * theta + a2 * second + d), c)
+            return probability(a1 * theta + a2 * second + d, c=c)
 
         mdisc = float(np.hypot(a1, a2))
         with canvas.frame():

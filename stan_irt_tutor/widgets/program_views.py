@@ -35,7 +35,13 @@ def _side_by_side(*pieces: str) -> str:
 
 
 def blocks(program: str | Path | Program | None = None) -> Explorer:
-    """Pick a block of any Stan program, and see when it runs and what it declares."""
+    """Pick a block of any Stan program, and see when it runs and what it declares.
+
+    Parameters
+    ----------
+    program
+        Stan text, a path or a `Program`. By default, an example.
+    """
     given = Program.from_file(program) if isinstance(program, Path) else program
     made = Program(given) if isinstance(given, str) else given or library("textbook", "3pl")
     source, view = made.parsed, W.HTML()
@@ -80,7 +86,13 @@ def _grid(head: list[Any], body: list[list[Any]], marked: np.ndarray) -> str:
 
 
 def wide_to_long(data: Any = None) -> Explorer:
-    """Follow one response from the table to the long form. Shows up to 4 people and 3 items."""
+    """Follow one response from the table to the long form. Shows up to 4 people and 3 items.
+
+    Parameters
+    ----------
+    data
+        Responses, a DataFrame, an array or a file. By default, an example.
+    """
     example = [[1, 0, 1], [0, None, 1], [1, 1, 1], [None, 0, 0]]
     whole = as_responses(example if data is None else data)
     shown, view = whole.select(list(whole.table.columns[:3]), persons=4), W.HTML()

@@ -10,7 +10,7 @@ import pandas as pd
 from ..data.item_tables import read_q
 from ..display import as_html
 from ..errors import InputError
-from ..irt.problem import check_identified, weak_dimensions
+from ..models.population import check_identified, weak_dimensions
 from .explorer import Explorer
 
 
@@ -59,7 +59,13 @@ class QEditor(Explorer):
 
 
 def q_editor(q: Any = None) -> QEditor:
-    """Edit a Q-matrix (a DataFrame indexed by item), and see at once if it can be fitted."""
+    """Edit a Q-matrix (a DataFrame indexed by item), and see at once if it can be fitted.
+
+    Parameters
+    ----------
+    q
+        The matrix to start from. By default, an example.
+    """
     if q is None:
         rows = [[1, 0], [1, 0], [1, 0], [1, 1], [0, 1], [0, 1], [0, 1]]
         q = pd.DataFrame(rows, [f"item{j}" for j in range(1, 8)], ["verbal", "spatial"])

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from ..plots.style import BLUE, GREY, INK, ORANGE
 from ..reliability.classical import alpha_of
-from ..reliability.parallel import latent_reliability, number_right_reliability
+from ..reliability.threshold import latent_reliability, number_right_reliability
 from .canvas import Canvas
 from .explorer import Explorer, slider
 
@@ -15,7 +15,13 @@ PEOPLE, MOST_ITEMS = 1000, 60
 
 
 def reliability(items: int = 20, s_E: float = 2.0, c: float = 0.0) -> Explorer:
-    """Test length, error and threshold, against alpha, `rho` and `rho_latent`."""
+    """Test length, error and threshold, against alpha, `rho` and `rho_latent`.
+
+    Parameters
+    ----------
+    items, s_E, c
+        Where the sliders start: the test's length, the errors' SD and the threshold.
+    """
     canvas = Canvas("An item's curve, and reliability by test length")
     rng = np.random.default_rng(0)
     true, errors = rng.normal(size=PEOPLE), rng.normal(size=(MOST_ITEMS, PEOPLE))

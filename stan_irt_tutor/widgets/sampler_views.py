@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 
 from ..plots.style import BLUE, GREEN, GREY, INK, ORANGE, RED
 from ..reliability.metropolis import Algorithm1, Density, Move
-from ..reliability.walks import hamiltonian, random_walk
+from ..reliability.toy_samplers import hamiltonian, random_walk
 from .canvas import Canvas
 from .explorer import Explorer, row, slider
 

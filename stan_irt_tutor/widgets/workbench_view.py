@@ -9,15 +9,14 @@ from typing import Any
 import ipywidgets as W
 
 from ..data.responses import Responses
-from ..data.simulation import MODELS
 from ..display import Part, as_html
 from ..engine.progress import Cancelled, check_cancelled, watched
-from ..irt import report
-from ..irt.fit import IRTFit
-from ..irt.fitting import fit_irt
+from ..models.catalogue import MODELS
 from ..plots.style import as_image
-from ..reliability.fitting import fit_reliability
-from ..reliability.result import Reliability
+from ..results.fit_irt import fit_irt
+from ..results.fit_reliability import fit_reliability
+from ..results.irt_fit import IRTFit
+from ..results.reliability import Reliability
 from .chain_views import chains
 from .explorer import WHOLE_LABEL, ErrorArea, row
 from .reading_form import FilePicker, ReadingForm, as_python
@@ -53,7 +52,9 @@ class Workbench(W.VBox):
         self.fit: IRTFit | None = None
         self.reliability: Reliability | None = None
         self.form, self.reading_error, self.summary = ReadingForm(self._read), ErrorArea(), W.VBox()
-        self.model = W.Dropdown(options=MODELS, value="2pl", description="model", style=WHOLE_LABEL)
+        self.model = W.Dropdown(
+            options=list(MODELS), value="2pl", description="model", style=WHOLE_LABEL
+        )
         self.q_file = FilePicker("Upload a Q-matrix")
         self.start = W.Button(description="Fit", button_style="primary", disabled=True)
         self.cancel = W.Button(description="Cancel", disabled=True)
@@ -148,7 +149,7 @@ class Workbench(W.VBox):
             picture = as_image(fit.plot("items"), "Each item's estimates with 95% intervals")
             tabs = {"Items": W.VBox([_text(fit.items().parts()), W.HTML(picture)])} | tabs
             tables = {"items.csv": fit.items().as_csv(), "persons.csv": fit.persons().as_csv()}
-            files = {"report.html": report.page(fit)} | tables | files
+            files = {"report.html": fit._page()} | tables | files
             lines += [f"fit = {as_python('fit_irt', 'data', repr(model), **options, seed=1)}"]
             lines += ["reliability = tutor.fit_reliability(fit)", "fit.items().save('items.csv')"]
             lines += ["fit.persons().save('persons.csv')", "fit.report('report.html')"]

@@ -5,13 +5,13 @@ import pytest
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.engine.program import library
-from stan_irt_tutor.irt.problem import Problem
-from stan_irt_tutor.irt.textbook import textbook_data
+from stan_irt_tutor.models.model import Model
+from stan_irt_tutor.models.textbook import textbook_data
 
 REFERENCES = Path(__file__).parent / "references"  # fixed text, for the edits below to find
 BINARY = tutor.simulate("2pl", 6, 6, missing=0.1, seed=3)
 Q = [[1, 0]] * 3 + [[0, 1]] * 2 + [[1, 1]]
-DATA = textbook_data(Problem.checked(BINARY, "m2pl", None, Q))
+DATA = textbook_data(Model.for_data(BINARY, "m2pl", q=Q), BINARY)
 SCORES = DATA | {"y": np.random.default_rng(1).normal(50, 10, DATA["N"])}
 LINE = "y ~ bernoulli_logit(1.7 * a[item] .* (theta[person] - b[item]));"
 LOOP = (

@@ -9,9 +9,10 @@ import stan_irt_tutor as tutor
 from stan_irt_tutor.course.probing import Space
 from stan_irt_tutor.engine import process
 from stan_irt_tutor.engine.program import library
-from stan_irt_tutor.irt import integrated, multidimensional, textbook
-from stan_irt_tutor.irt.problem import Problem
-from stan_irt_tutor.reliability import congeneric, parallel
+from stan_irt_tutor.inference import congeneric, one_ability, parallel, several_abilities
+from stan_irt_tutor.models import textbook
+from stan_irt_tutor.models.model import Model
+from stan_irt_tutor.models.reliability import SIGNED_2PL
 
 pytestmark = pytest.mark.full
 MODELS = ["1pl", "2pl", "3pl", "m2pl", "m3pl"]
@@ -33,17 +34,19 @@ def assert_engines_agree(program, data):
 @pytest.mark.parametrize("priors", ["default", "paper"])
 @pytest.mark.parametrize("model", MODELS)
 def test_irt(model, priors, kind):
-    problem = Problem.checked(
-        tutor.simulate(model, 30, 8, missing=0.1, seed=1), model, priors, None
-    )
+    data = tutor.simulate(model, 30, 8, missing=0.1, seed=1)
+    chosen = Model.for_data(data, model, priors)
     if kind == "textbook":
-        assert_engines_agree(textbook.textbook_program(problem), textbook.textbook_data(problem))
-    elif problem.q is None:
         assert_engines_agree(
-            library("fast", "irt"), integrated.one_dimension(problem, 1, 1)[0].stan_data()
+            textbook.textbook_program(chosen), textbook.textbook_data(chosen, data)
         )
+    elif chosen.q is None:
+        sampler = one_ability.IntegratedSampler(chosen, data.table, 1, 1)
+        assert_engines_agree(sampler.program, sampler.stan_data())
     else:
-        assert_engines_agree(library("fast", "mirt"), multidimensional.fast_data(problem))
+        assert_engines_agree(
+            library("fast", "mirt"), several_abilities.fast_data(chosen, data.table)
+        )
 
 
 @pytest.mark.parametrize("kind", ["continuous", "binary"])
@@ -52,16 +55,16 @@ def test_reliability(kind):
     noise = np.random.default_rng(1).normal(size=(30, 6))
     data = binary if kind == "binary" else tutor.read_responses(binary.table + noise)
     assert_engines_agree(library("textbook", f"reliability_{kind}"), data.stan_data())
-    route = parallel.Fast(data, 1, 1)
-    assert_engines_agree(route.program, route.stan_data)
+    assert_engines_agree(library("fast", f"parallel_{kind}"), parallel.fast_data(data))
     if kind == "binary":
-        assert_engines_agree(
-            library("fast", "irt"), congeneric.Binary(data, 1, 1).sampler.stan_data()
-        )
+        sampler = one_ability.IntegratedSampler(SIGNED_2PL, data.table, 1, 1)
+        assert_engines_agree(sampler.program, sampler.stan_data())
     else:
         assert_engines_agree(
-            library("fast", "congeneric"), congeneric.Continuous(data, 1, 1).stan_data
+            library("fast", "congeneric"), congeneric.compressed(data.table.values)
         )
+        with_units = data.stan_data() | {"unit": np.ones(6)}
+        assert_engines_agree(library("textbook", "reliability_congeneric"), with_units)
 
 
 def test_a_run_on_cmdstan_leaves_no_draws_on_disk():

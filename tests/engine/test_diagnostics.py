@@ -51,19 +51,19 @@ def wandering(seed=2):
 def test_an_unfixed_scale_is_not_told_to_run_longer(draws, form):
     found = tutor.diagnose(tree(form(0.2 * draws + wandering()[..., None])))
     assert "does not fix its scale" in found.problems[0]
-    assert ("draws=" in repr(found), found.too_short) == (False, False)
+    assert "draws=" not in repr(found)
 
 
 def test_mirror_images_are_not_told_to_run_longer(draws):
     found = tutor.diagnose(tree(draws + np.array([5, 5, -5, -5])[:, None, None]))
     assert "more than one solution" in found.problems[0]
-    assert ("draws=" in repr(found), found.too_short) == (False, False)
+    assert "draws=" not in repr(found)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_quantities_that_are_just_slow_are_told_to_run_longer(seed):
     noise = np.random.default_rng(seed).normal(size=(4, 1000, 8))
-    assert tutor.diagnose(tree(signal.lfilter([1], [1, -0.99], noise, axis=1))).too_short
+    assert "draws=" in repr(tutor.diagnose(tree(signal.lfilter([1], [1, -0.99], noise, axis=1))))
 
 
 def test_a_real_model_with_no_origin():

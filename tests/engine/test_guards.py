@@ -6,7 +6,7 @@ from scipy import stats
 from support import saying
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.engine.shortcut import shortcut
+from stan_irt_tutor.inference.laplace import approximate
 
 BASE = "parameters { real x; }\nmodel { x ~ std_normal(); }\n"
 TRUNCATED = """
@@ -48,7 +48,7 @@ def test_a_matrix_at_the_mode_is_not_scrambled():
     source = (
         "parameters { matrix[2, 3] m; } model { to_vector(m') ~ normal([1, 2, 3, 4, 5, 6], 0.01); }"
     )
-    found = shortcut(tutor.Program(source), {}, [{"m": np.zeros((2, 3))}], 1, seed=1)
+    found = approximate(tutor.Program(source), {}, [{"m": np.zeros((2, 3))}], 1, seed=1)
     np.testing.assert_allclose(found.draws[0]["m"], [[1, 2, 3], [4, 5, 6]], atol=0.1)
 
 

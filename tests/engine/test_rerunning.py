@@ -5,8 +5,8 @@ import pytest
 import xarray as xr
 
 from stan_irt_tutor import diagnose
-from stan_irt_tutor.engine.rerunning import until_sound
 from stan_irt_tutor.engine.tree import as_dataset
+from stan_irt_tutor.inference.sampling import Request, Sampler, until_sound
 
 
 def persist(memory=0.0, diverges=lambda run: False, apart=0, draws=1000, **fixed):
@@ -22,13 +22,12 @@ def persist(memory=0.0, diverges=lambda run: False, apart=0, draws=1000, **fixed
         flags = np.zeros(x.shape, bool)
         flags[0, 1] = diverges(run)
         groups = {"posterior": {"x": x}, "sample_stats": {"diverging": flags}}
-        return xr.DataTree.from_dict({name: as_dataset(g) for name, g in groups.items()})
+        tree = xr.DataTree.from_dict({name: as_dataset(g) for name, g in groups.items()})
+        tree.attrs["engine"] = "numpy"
+        return tree
 
-    def finish(tree):
-        return SimpleNamespace(idata=tree, diagnose=lambda: diagnose(tree))
-
-    settings = {"chains": 4, "draws": draws, "seed": 1} | fixed
-    return until_sound(sample, finish, settings, fixed), calls
+    tree = until_sound(Sampler(sample, lambda tree: tree), Request(1, 4, draws, asked=fixed)).tree
+    return SimpleNamespace(idata=tree, diagnose=lambda: diagnose(tree)), calls
 
 
 def test_sound_chains_are_run_once():

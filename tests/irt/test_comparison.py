@@ -9,7 +9,7 @@ from scipy.special import expit
 from support import FIXTURES, saying
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt import psis
+from stan_irt_tutor.analysis import psis
 
 
 def test_loo_and_waic_match_r():

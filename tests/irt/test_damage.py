@@ -11,7 +11,7 @@ import xarray as xr
 from support import FIXTURES, saying
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt import netcdf
+from stan_irt_tutor.results import netcdf
 
 FULL_DISK = """
 import resource, sys

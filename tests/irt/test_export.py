@@ -6,10 +6,10 @@ from scipy.special import expit
 from support import FIXTURES, saying
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt.pointwise_stan import with_log_lik
-from stan_irt_tutor.irt.problem import Problem
-from stan_irt_tutor.irt.provenance import versions
-from stan_irt_tutor.irt.textbook import textbook_data, textbook_program
+from stan_irt_tutor.engine.versions import versions
+from stan_irt_tutor.models.exported_stan import with_log_lik
+from stan_irt_tutor.models.model import Model
+from stan_irt_tutor.models.textbook import textbook_data, textbook_program
 
 MODELS = ["1pl", "2pl", "3pl", "m2pl", "m3pl"]
 
@@ -24,15 +24,14 @@ MODELS = ["1pl", "2pl", "3pl", "m2pl", "m3pl"]
     ],
 )
 def test_log_lik_is_each_responses_log_probability(model, priors):
-    problem = Problem.checked(
-        tutor.simulate(model, 20, 8, missing=0.1, seed=1), model, priors, None
-    )
-    data, program = textbook_data(problem), with_log_lik(textbook_program(problem).parsed)
+    responses = tutor.simulate(model, 20, 8, missing=0.1, seed=1)
+    chosen = Model.for_data(responses, model, priors)
+    data, program = textbook_data(chosen, responses), with_log_lik(textbook_program(chosen).parsed)
     tree = tutor.Program(program).sample(data, chains=1, warmup=20, draws=1, max_depth=4, seed=1)
     drawn = {name: x.to_numpy()[0, 0] for name, x in tree["posterior"].data_vars.items()}
     theta, a = drawn["theta"], drawn.get("a", 1)
-    eta = theta @ a.T + drawn["d"] if problem.q is not None else a * (theta[:, None] - drawn["b"])
-    c = drawn.get("c", problem.fixed_guessing)
+    eta = theta @ a.T + drawn["d"] if chosen.q is not None else a * (theta[:, None] - drawn["b"])
+    c = drawn.get("c", chosen.fixed.get("c"))
     right = (c + (1 - c) * expit(1.7 * eta))[data["person"] - 1, data["item"] - 1]
     expected = np.log(np.where(data["y"], right, 1 - right))
     np.testing.assert_allclose(tree["log_likelihood"]["log_lik"][0, 0], expected, atol=1e-8)

@@ -10,11 +10,11 @@ from scipy.special import expit, log_expit, logsumexp
 from support import assert_same_posterior
 
 import stan_irt_tutor as tutor
+from stan_irt_tutor.analysis.quadrature import Patterns, Ruler
 from stan_irt_tutor.engine.program import library
-from stan_irt_tutor.irt import integrated, multidimensional
-from stan_irt_tutor.irt.draws import ItemDraws
-from stan_irt_tutor.irt.problem import Problem
-from stan_irt_tutor.irt.quadrature import Patterns, Ruler
+from stan_irt_tutor.inference import one_ability, several_abilities
+from stan_irt_tutor.inference.sampling import Request
+from stan_irt_tutor.models.model import Model
 
 
 def marginal_log_posterior(y, a, d, c, guessing):
@@ -37,26 +37,31 @@ def marginal_log_posterior(y, a, d, c, guessing):
         pytest.param("2pl", 200, 1000, 0, marks=pytest.mark.slow),
     ],
 )
-def test_blocks_keep_the_posterior(model, people, items, missing):
+def test_batches_keep_the_posterior(model, people, items, missing):
     data = tutor.simulate(model, people, items, missing=missing, seed=1)
-    sampler, settings = integrated.one_dimension(Problem.checked(data, model, None, None), 1, 1)
-    assert not sampler.blocks.used.all()
-    run = settings | {"chains": 1, "draws": 30, "seed": 1, "keep": ["a", "d", "c", "log_jacobian"]}
+    sampler = one_ability.IntegratedSampler(Model.for_data(data, model), data.table, 1, 1)
+    assert not sampler.batches.used.all()
+    run = sampler.settings | {
+        "chains": 1,
+        "draws": 30,
+        "seed": 1,
+        "keep": ["a", "d", "c", "log_jacobian"],
+    }
     tree = sampler(**run).sel(chain=0)
     exact = [
         marginal_log_posterior(data.table.to_numpy(), *draw, model == "3pl")
         for draw in zip(*(tree.posterior[name].to_numpy() for name in "adc"), strict=True)
     ]
     gaps = tree.sample_stats["lp"] - tree.posterior["log_jacobian"] - exact
-    assert gaps.std() < integrated.TOLERANCE
+    assert gaps.std() < one_ability.TOLERANCE
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("model", "priors"), [("2pl", "default"), ("3pl", "paper")])
 def test_the_diagonal_metric_gives_the_posterior_of_the_dense_one(model, priors, monkeypatch):
     data, fits = tutor.simulate(model, 300, 15, a=np.tile([0.5, 1, 2], 5), seed=1), []
-    for most in (integrated.MOST_DENSE, 0):
-        monkeypatch.setattr(integrated, "MOST_DENSE", most)
+    for most in (one_ability.MOST_DENSE, 0):
+        monkeypatch.setattr(one_ability, "MOST_DENSE", most)
         fits.append(tutor.fit_irt(data, model, priors=priors, seed=1).idata)
     assert not fits[0].posterior.equals(fits[1].posterior)
     assert_same_posterior(*fits, ["a", "c", "d"])
@@ -66,9 +71,9 @@ def test_the_diagonal_metric_gives_the_posterior_of_the_dense_one(model, priors,
 @pytest.mark.parametrize("model", ["m2pl", "m3pl"])
 def test_several_abilities_count_every_item_once(model, items):
     data = tutor.simulate(model, 12, items, missing=0.1, seed=1)
-    problem, y, gaps = Problem.checked(data, model, "paper", None), data.table.to_numpy(), []
-    points = multidimensional.several_dimensions(problem, 4, 1)[1]["inits"]
-    given = multidimensional.fast_data(problem)
+    paper, y, gaps = Model.for_data(data, model, "paper"), data.table.to_numpy(), []
+    points = several_abilities.several_abilities(paper, data, Request(1)).settings["inits"]
+    given = several_abilities.fast_data(paper, data.table)
     for point in library("fast", "mirt").evaluate(given, points, seed=1):
         a, c, d, slope, theta = (point.values[n] for n in ("a", "c", "d", "slope", "theta"))
         chance = c + (1 - c) * expit(1.7 * (theta @ a.T + d))
@@ -90,9 +95,7 @@ def log_determinant(program, given, point, moved, results):
     return np.linalg.slogdet((found[::2] - found[1::2]) / (2 * step))[1]
 
 
-def problem_of(model, priors, signed=False):
-    data = tutor.simulate(model, 12, 6, missing=0.1, seed=1)
-    return replace(Problem.checked(data, model, priors, None), signed=signed)
+SMALL = tutor.simulate("2pl", 12, 6, missing=0.1, seed=1)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +107,8 @@ def problem_of(model, priors, signed=False):
     ],
 )
 def test_the_jacobian_with_one_ability(model, priors, signed):
-    sampler = integrated.IntegratedSampler(problem_of(model, priors, signed), 1, 1)
+    chosen = replace(Model.for_data(SMALL, model, priors), signed=signed)
+    sampler = one_ability.IntegratedSampler(chosen, SMALL.table, 1, 1)
     given, rng, gaps = sampler.stan_data(), np.random.default_rng(1), []
     slopes, floors = given["A"], given["C"]
 
@@ -125,14 +129,20 @@ def test_the_jacobian_with_one_ability(model, priors, signed):
     [*((m, p, False) for m in ("m2pl", "m3pl") for p in (None, "paper")), ("m3pl", None, True)],
 )
 def test_the_jacobian_with_several_abilities(model, priors, signed):
-    q = pd.DataFrame([[1, 0]] * 3 + [[0, 1]] * 2 + [[1, 1]])
-    problem = replace(problem_of(model, priors, signed), q=q)
-    program, given, gaps = library("fast", "mirt"), multidimensional.fast_data(problem), []
+    q = [[1, 0]] * 3 + [[0, 1]] * 2 + [[1, 1]]
+    chosen = replace(Model.for_data(SMALL, model, priors, q), signed=signed)
+    program, given, gaps = (
+        library("fast", "mirt"),
+        several_abilities.fast_data(chosen, SMALL.table),
+        [],
+    )
 
     def results(values):
         return np.r_[values["slope"], values["d"], values["c"][: given["C"]], values["theta"].flat]
 
-    for point in multidimensional.several_dimensions(problem, 3, 1)[1]["inits"]:
+    for point in several_abilities.several_abilities(chosen, SMALL, Request(1, 3)).settings[
+        "inits"
+    ]:
         at = program.evaluate(given, [point], seed=1)[0].values
         abilities = stats.multivariate_normal(cov=at["correlation"]).logpdf(at["theta"]).sum()
         moved = log_determinant(program, given, point, ["a_raw", "ease", "c_raw", "z"], results)
@@ -144,7 +154,9 @@ def test_the_jacobian_with_several_abilities(model, priors, signed):
 def test_the_marginal_likelihood_of_the_longest_test_does_not_underflow(ease):
     """Random answers to steep items are far less likely than 1e-308."""
     y = np.random.default_rng(1).integers(0, 2, (3, 1000)).astype(float)
-    items = ItemDraws.of(np.full(1000, 2.0), np.linspace(-4, 4, 1000) + ease)
+    items = Model("2pl", tutor.Priors()).items(
+        {"a": np.full(1000, 2.0), "d": np.linspace(-4, 4, 1000) + ease}
+    )
     theta = np.linspace(-6, 6, 2001)
     logit = 1.7 * (2 * theta + items.d.T)
     joint = y @ log_expit(logit) + (1 - y) @ log_expit(-logit) + stats.norm.logpdf(theta)

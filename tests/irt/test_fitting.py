@@ -106,9 +106,15 @@ def test_what_reading_set_aside_shows_on_the_fit(tmp_path):
 
 @pytest.mark.parametrize("fault", [lambda x: x + (np.arange(800) < 200), np.sort])
 def test_one_badly_sampled_ability_among_many_is_found(two_dimensional_fit, fault):
-    theta = np.random.default_rng(1).normal(size=two_dimensional_fit.sampled_theta.shape)
+    tree, theta = (
+        two_dimensional_fit.idata.copy(),
+        np.random.default_rng(1).normal(size=(800, 150, 2)),
+    )
     theta[:, 77, 1] = fault(theta[:, 77, 1])
-    found = replace(two_dimensional_fit, sampled_theta=theta).diagnose()
+    tree["abilities"] = (
+        tree["abilities"].to_dataset().copy(data={"theta": theta.reshape(4, 200, 150, 2)})
+    )
+    found = replace(two_dimensional_fit, idata=tree).diagnose()
     assert found.table["r_hat"].idxmax() == "theta[77, dim2]"
     assert "theta[77, dim2]" in found.problems[0]
 

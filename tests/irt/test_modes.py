@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt import modes
+from stan_irt_tutor.inference import modes
 
 Q = np.array([[1, 0]] * 10 + [[0, 1]] * 4)
 TWO = tutor.simulate("m2pl", 400, q=Q, a=Q * [0.8, 2.5], b=0, correlation=0, seed=1)

@@ -7,9 +7,9 @@ from scipy import stats
 from support import FIXTURES, saying
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.irt.notes import useless_items
-from stan_irt_tutor.irt.problem import Problem
-from stan_irt_tutor.irt.textbook import textbook_data, textbook_program
+from stan_irt_tutor.analysis.cautions import useless
+from stan_irt_tutor.models.model import Model
+from stan_irt_tutor.models.textbook import textbook_data, textbook_program
 
 MIRT = pd.read_csv(FIXTURES / "mirt.csv").set_index(["data", "item"])["a"]
 
@@ -41,7 +41,7 @@ def test_coin_flips_are_named_at_any_difficulty(model):
     table, rng = tutor.simulate(model, 600, 10, seed=1).table, np.random.default_rng(2)
     coins = {f"coin{p}": (rng.random(600) < p / 100).astype(float) for p in (3, 15, 50, 90, 97)}
     fit = tutor.fit_irt(table.assign(**coins), model, draws=300, seed=1)
-    assert useless_items(fit) == list(coins)
+    assert list(fit.data.table.columns[useless(fit.item_draws)]) == list(coins)
     assert "May be useless: 'coin3'" in " ".join(fit.diagnose().notes)
 
 
@@ -59,14 +59,15 @@ def test_a_prior_on_b_is_the_normal_that_it_names():
 @pytest.mark.parametrize("model", ["1pl", "2pl", "3pl"])
 def test_the_textbook_program_takes_a_prior_on_b_with_its_jacobian(model):
     priors = tutor.Priors(a=(0.1, 0.5), b=(1, 3), **({"c": 0.2} if model == "3pl" else {}))
-    problem = Problem.checked(tutor.simulate(model, 4, 3, seed=1), model, priors, None)
-    y, rng, gaps = problem.data.table.to_numpy(), np.random.default_rng(1), []
+    data = tutor.simulate(model, 4, 3, seed=1)
+    chosen = Model.for_data(data, model, priors)
+    y, rng, gaps = data.table.to_numpy(), np.random.default_rng(1), []
     for _ in range(3):
         a = rng.uniform(0.3, 2, () if model == "1pl" else 3)
         theta, b = rng.normal(size=4), rng.normal(size=3)
         point = {"theta": theta, "a": np.array(a), "d": -a * b}
-        (found,) = textbook_program(problem).evaluate(textbook_data(problem), [point])
-        chance = tutor.probability(theta[:, None], a, b, problem.fixed_guessing)
+        (found,) = textbook_program(chosen).evaluate(textbook_data(chosen, data), [point])
+        chance = tutor.probability(theta[:, None], a, b, chosen.fixed["c"])
         exact = stats.bernoulli.logpmf(y, chance).sum() + stats.norm.logpdf(theta).sum()
         exact += stats.norm(0.1, 0.5).logpdf(np.log(a)).sum()  # Stan samples log a
         exact += stats.norm(1 * -a, 3 * a).logpdf(point["d"]).sum()  # what b's prior implies

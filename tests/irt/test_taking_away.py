@@ -6,15 +6,19 @@ import re
 import subprocess
 import sys
 import warnings
+from functools import partial
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from support import AWKWARD_NAMES, FIXTURES
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.engine import toolchain
 from stan_irt_tutor.plots import style
+from stan_irt_tutor.results.irt_fit import PLOTS
 
 
 @pytest.fixture(scope="module")
@@ -121,3 +125,44 @@ def test_an_export_runs_with_cmdstanpy_alone(tmp_path):
     assert float(fit.idata.posterior["a"].mean()) == pytest.approx(
         theirs["Mean"], abs=6 * theirs["MCSE"]
     )
+
+
+def test_a_report_can_leave_the_people_out(tmp_path):
+    table = tutor.simulate("m2pl", 30, 6, seed=1).table.rename(index=lambda k: f"pupil{k}")
+    table.iloc[0] = np.nan  # screening names this person, and the short run names others
+    q = {"first": list(table.columns[:3]), "second": list(table.columns[3:])}
+    fit = tutor.fit_irt(table, "m2pl", q=q, draws=20, warmup=40, seed=1)
+    assert "pupil0" in fit.report(tmp_path / "all.html").read_text("utf-8")
+    page = fit.report(tmp_path / "items.html", people=False).read_text("utf-8")
+    assert ("pupil" in page, "item6" in page) == (False, True)
+
+
+def every_plot(fit):
+    yield from (partial(fit.plot, kind) for kind in PLOTS)
+    check, reliability = fit.predictive_check(100), tutor.fit_reliability(fit)
+    yield from (partial(check.plot, kind) for kind in check.p_values.index)
+    yield from (partial(reliability.plot, kind) for kind in ("posterior", "scale"))
+    yield tutor.compare({"one": fit, "other": fit}).plot
+
+
+def test_every_plot_draws_in_the_space_of_the_axes_that_it_is_given(guessing_fit):
+    for draw in every_plot(guessing_fit):
+        figure = Figure()
+        other, mine = figure.subplots(1, 2)
+        assert draw(ax=mine) is figure
+        assert (other.has_data(), mine.has_data()) == (False, True)
+        assert all(axes.get_position().x0 > 0.5 for axes in figure.axes if axes is not other)
+
+
+def test_curves_show_the_chosen_items_with_their_intervals(guessing_fit):
+    (axes,) = guessing_fit.plot("curves", items=["item7", "item2"]).axes
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["item7", "item2"]
+    draws = guessing_fit.idata.posterior.sel(item="item7")
+    chances = tutor.probability(0, draws["a"], draws["b"], draws["c"])
+    band = axes.collections[0].get_paths()[0].vertices
+    drawn = [*np.sort(band[band[:, 0] == 0, 1]), np.interp(0, *axes.lines[0].get_data())]
+    # A tail quantile of 400 draws has a standard error of about 0.13 SDs.
+    expected = np.quantile(chances, (0.025, 0.975, 0.5))
+    np.testing.assert_allclose(drawn, expected, atol=0.5 * chances.std())
+    with pytest.raises(tutor.InputError, match="Did you mean 'item7'"):
+        guessing_fit.plot("curves", items="Item7")

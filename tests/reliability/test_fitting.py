@@ -7,7 +7,7 @@ from support import saying
 
 import stan_irt_tutor as tutor
 from stan_irt_tutor.engine.program import library
-from stan_irt_tutor.reliability.congeneric import compressed
+from stan_irt_tutor.inference.congeneric import compressed
 
 
 def one_factor(loadings, people=2000, seed=1, means=0):
@@ -164,11 +164,10 @@ def test_all_that_a_result_shows(verbal):
 
 def test_reliability_from_an_irt_fit(each_fit):
     result = tutor.fit_reliability(each_fit)
-    draws, rng = result.source.item_draws, np.random.default_rng(1)
+    draws, rng = result.definition.irt.items(result.idata.posterior), np.random.default_rng(1)
     theta = rng.normal(size=(200_000, draws.dimensions)) @ draws.root[0].T
-    p = draws.c[0] + (1 - draws.c[0]) * stats.logistic.cdf(
-        1.7 * (theta @ draws.a[0].T + draws.d[0])
-    )
+    c = draws.extras["c"][0] if draws.extras else 0
+    p = c + (1 - c) * stats.logistic.cdf(1.7 * (theta @ draws.a[0].T + draws.d[0]))
     retest = np.corrcoef((rng.random((2, *p.shape)) < p).sum(axis=2))[0, 1]
     assert float(result.idata.posterior["rho"][0, 0]) == pytest.approx(retest, abs=0.01)
     assert ("rho_latent" in result.idata.posterior) == (each_fit.model == "2pl")
@@ -265,7 +264,7 @@ def test_a_reversed_item_lowers_the_reliability_from_any_model(model):
     )
     retest = np.corrcoef(right[..., 1:].sum(axis=2) - right[..., 0])[0, 1]
     assert result.rho == pytest.approx(retest, abs=3 * float(result.idata.posterior["rho"].std()))
-    assert result.source.items().iloc[0, 2] < 0  # the upper end of the first slope's interval
+    assert np.quantile(result.idata.posterior["a"].to_numpy().reshape(4000, -1)[:, 0], 0.975) < 0
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from support import AWKWARD_NAMES
 
 import stan_irt_tutor as tutor
-from stan_irt_tutor.reliability import walks
+from stan_irt_tutor.reliability import toy_samplers
 from stan_irt_tutor.widgets.canvas import Canvas
 
 EXPLORERS = [name for name in tutor.widgets.__all__ if name not in ("workbench", "chains")]
@@ -100,6 +100,9 @@ def test_the_q_editor_gives_its_matrix_and_keeps_names_as_text():
 
 
 def test_both_toy_samplers_find_their_target():
-    for draws in (walks.random_walk(0.5, 20_000, 2), walks.hamiltonian(0.5, 3000, 5, 0.3)[0]):
+    for draws in (
+        toy_samplers.random_walk(0.5, 20_000, 2),
+        toy_samplers.hamiltonian(0.5, 3000, 5, 0.3)[0],
+    ):
         # Each has an ESS above 1,000, which gives these moments standard errors under 0.045.
         np.testing.assert_allclose(np.cov(draws.T), [[1, 0.5], [0.5, 1]], atol=4 * 0.045)

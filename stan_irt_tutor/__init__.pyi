@@ -1,0 +1,33 @@
+from . import course as course
+from . import reliability as reliability
+from . import widgets as widgets
+from .course.checking import check_stan as check_stan
+from .course.exercises import exercises as exercises
+from .course.exercises import progress as progress
+from .course.magic import load_ipython_extension as load_ipython_extension
+from .data.datasets import dataset_file as dataset_file
+from .data.datasets import load_dataset as load_dataset
+from .data.reading import read_responses as read_responses
+from .data.responses import Responses as Responses
+from .engine.explain import StanError as StanError
+from .engine.program import Program as Program
+from .engine.program import stan_file as stan_file
+from .engine.program import textbook as textbook
+from .engine.toolchain import CmdStanUnavailable as CmdStanUnavailable
+from .engine.toolchain import use_cmdstan as use_cmdstan
+from .errors import InputError as InputError
+from .models.curves import information as information
+from .models.curves import probability as probability
+from .models.priors import Priors as Priors
+from .models.simulation import simulate as simulate
+from .reliability.classical import cronbach_alpha as cronbach_alpha
+from .results.comparison import compare as compare
+from .results.diagnosis import diagnose as diagnose
+from .results.fit_irt import fit_irt as fit_irt
+from .results.fit_reliability import fit_reliability as fit_reliability
+from .results.irt_fit import IRTFit as IRTFit
+from .results.loading import load_fit as load_fit
+from .results.program_fit import ProgramFit as ProgramFit
+from .results.reliability import Reliability as Reliability
+
+__version__: str

@@ -1,1 +1,0 @@
-"""Priors, fitting, abilities, comparison, predictive checks and the report."""

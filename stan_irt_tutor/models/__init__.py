@@ -1,0 +1,1 @@
+"""What a model is: an item family, a population and priors. Simulation follows from these."""

@@ -1,0 +1,1 @@
+"""What users hold: fits, with their tables, figures, reports and files."""
