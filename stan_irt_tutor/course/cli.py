@@ -15,7 +15,7 @@ from ..data.sheets import MAX_BYTES
 from ..engine import cache
 from ..engine.toolchain import CmdStanUnavailable, forced_engine
 from ..errors import InputError, suggestion
-from . import lessons, machine
+from . import installation, lessons
 
 FOLDER = "stan-irt-lessons"
 _LOW_PRIORITY = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 15
@@ -67,7 +67,7 @@ def launch(folder: Path, jupyter_options: list[str], setup: bool) -> None:
 
     first = lessons.copy_lessons(folder.expanduser().resolve())
     print(f"Your lessons are in {first.parent}", flush=True)
-    if setup and forced_engine() != "embedded" and machine.unbuilt():
+    if setup and forced_engine() != "embedded" and installation.unbuilt():
         _start_setup()
     # The kernel is whichever `python` comes first, so put ours there.
     os.environ["PATH"] = os.pathsep.join(
@@ -105,9 +105,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         asked = parser.parse_args(given)
         if command == "doctor":
-            return 0 if machine.doctor() else 1
+            return 0 if installation.doctor() else 1
         if command == "setup":
-            machine.setup(asked.shared)
+            installation.setup(asked.shared)
         elif command == "copy":
             print(
                 f"Your lessons are in {lessons.copy_lessons(Path(asked.folder or FOLDER)).parent}"

@@ -7,7 +7,7 @@ from ..display import Table
 from ..errors import InputError, listed, suggestion
 from ..files import PathLike, shipped
 from . import record
-from .kinds import Exercise
+from .exercise_types import Exercise
 
 
 class Exercises(dict[str, Exercise]):

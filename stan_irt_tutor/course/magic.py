@@ -9,7 +9,7 @@ from ..engine.explain import StanError, integer_divisions
 from ..engine.program import Program
 from ..errors import InputError
 from .feedback import Feedback
-from .kinds import BLANK, Exercise
+from .exercise_types import BLANK, Exercise
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell

@@ -82,7 +82,7 @@ def test_a_class_shares_one_read_only_install_from_a_wheel(folder):
 
     # The command itself, cut down to one program to save minutes of compiling.
     setup = (
-        "from stan_irt_tutor.course import cli, machine; machine.PROGRAMS[:] = [('textbook', "
+        "from stan_irt_tutor.course import cli, installation as i; i.PROGRAMS[:] = [('textbook', "
         "'3pl')]\n"
         "raise SystemExit(cli.main(['setup', '--shared']))"
     )
