@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ..engine.explain import StanError, integer_divisions
 from ..engine.program import Program
 from ..errors import InputError
-from .feedback import Feedback
 from .exercise_types import BLANK, Exercise
+from .feedback import Feedback
 
 if TYPE_CHECKING:
     from IPython.core.interactiveshell import InteractiveShell

@@ -3,18 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from xarray import DataTree
 
 from ..display import Table
 from ..errors import InputError, suggestion
 from . import mixing
 from .modes import Split
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 MAX_RHAT = 1.01  # as Vehtari and others (2021) advise
 MIN_ESS = 400  # their advice too; the Monte Carlo error is then a twentieth of the posterior SD
@@ -64,7 +62,7 @@ class ChainChecks:
         return bool(self.disagreeing.size or self.scarce.size) and not (self.apart or self.ridge)
 
 
-def check_chains(idata: "DataTree", var_names: Sequence[str] | None = None) -> ChainChecks:
+def check_chains(idata: DataTree, var_names: Sequence[str] | None = None) -> ChainChecks:
     from arviz_stats.base import array_stats
 
     labels, draws = quantities(idata, var_names)
@@ -98,7 +96,7 @@ def check_chains(idata: "DataTree", var_names: Sequence[str] | None = None) -> C
     )
 
 
-def _slowest_abilities(idata: "DataTree") -> tuple[list[str], np.ndarray]:
+def _slowest_abilities(idata: DataTree) -> tuple[list[str], np.ndarray]:
     """The labels and draws of the sampled abilities that are likeliest to fail the checks."""
     theta = idata["abilities"]["theta"]
     draws = theta.to_numpy().reshape(*theta.shape[:2], -1).transpose(2, 0, 1)
@@ -110,7 +108,7 @@ def _slowest_abilities(idata: "DataTree") -> tuple[list[str], np.ndarray]:
     return [f"theta[{who}, {on}]" if on else f"theta[{who}]" for who, on in places], draws[worst]
 
 
-def quantities(idata: "DataTree", names: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
+def quantities(idata: DataTree, names: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
     """A label for each quantity that varies, and their draws by quantity, chain and draw."""
     posterior = idata["posterior"].dataset
     shape = (posterior.sizes["chain"], posterior.sizes["draw"])

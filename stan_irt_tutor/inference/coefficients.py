@@ -1,10 +1,10 @@
 """Put reliability into a tree of draws, whichever model they came from."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from xarray import DataTree
 
 from ..analysis.score_variance import Components, latent_reliability, of_items
 from ..data.relations import item_rest
@@ -15,15 +15,12 @@ from ..models.model import Model
 from .irt_samplers import fast
 from .sampling import Request, Sampler
 
-if TYPE_CHECKING:
-    from xarray import DataTree
-
 CLEARLY = 4  # standard errors; this far above 0, the bound on a slope has no say
 
 
 def with_coefficients(
-    tree: "DataTree", items: pd.Index, own: Values, components: Components
-) -> "DataTree":
+    tree: DataTree, items: pd.Index, own: Values, components: Components
+) -> DataTree:
     """A posterior of `rho`, the model's `own` parameters and `sem`, and a group `if_dropped`."""
     shape = [tree["posterior"].sizes[axis] for axis in ("chain", "draw")]
     dims = {name: ["item", "dimension"][: x.ndim - 2] for name, x in own.items()}
@@ -35,7 +32,7 @@ def with_coefficients(
     return tree
 
 
-def of_irt_tree(model: Model, tree: "DataTree") -> "DataTree":
+def of_irt_tree(model: Model, tree: DataTree) -> DataTree:
     """The same, from an IRT fit's tree."""
     values, tree = arrays_of(tree), tree.drop_nodes("abilities", errors="ignore")
     names = ["a", "d", *(parameter.name for parameter in model.family.extras), "correlation"]

@@ -1,9 +1,10 @@
 """Sample one common factor for continuous scores, whose reliability is McDonald's omega."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from xarray import DataTree
 
 from ..analysis.score_variance import of_loadings
 from ..data.relations import leading_signs
@@ -14,9 +15,6 @@ from . import modes
 from .coefficients import with_coefficients
 from .laplace import approximate
 from .sampling import DIGITS, Request, Sampler, with_splits
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 
 def compressed(scores: np.ndarray) -> dict[str, Any]:
@@ -53,7 +51,7 @@ def congeneric(data: Responses, request: Request) -> Sampler:
     found = approximate(program, stan_data, starts, request.chains, request.seed)
     rivals = [(mass, mode["loading"]) for mass, mode in found.modes]
 
-    def finish(tree: "DataTree") -> "DataTree":
+    def finish(tree: DataTree) -> DataTree:
         raw = arrays_of(tree)
         loading, error = sd * raw["loading"] * modes.mirror_signs(raw["loading"]), sd * raw["error"]
         own = {"location": centre + sd * raw["location"], "loading": loading, "error": error}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+from xarray import DataTree
 
 from ..analysis.abilities import draw_abilities
 from ..analysis.quadrature import Patterns
@@ -19,9 +19,6 @@ from .one_ability import IntegratedSampler, one_ability
 from .posterior import PAPER_HIERARCHY, as_fit_tree, standard_values
 from .sampling import Request, Sampler, until_sound, with_splits
 from .several_abilities import search_dimensions, several_abilities
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 TEXTBOOK_TUNING = {"adapt_delta": 0.9}  # at 0.8, a weak item's slope often makes it diverge
 
@@ -48,7 +45,7 @@ def with_every_ability(
     """The textbook program, or the user's own. See `as_fit_tree` for `also`."""
     splits = _search(model, data, request.seed)
 
-    def finish(tree: "DataTree") -> "DataTree":
+    def finish(tree: DataTree) -> DataTree:
         finished = as_fit_tree(model, data, tree, also)
         return with_splits(finished, splits(finished))
 
@@ -61,7 +58,7 @@ def _may_have_modes(model: Model, data: Responses) -> bool:
     return searchable and bool(group_loadings(data.table, model.signed))
 
 
-def _search(model: Model, data: Responses, seed: int) -> Callable[["DataTree"], list[Split]]:
+def _search(model: Model, data: Responses, seed: int) -> Callable[[DataTree], list[Split]]:
     """Find the modes. The result says how they differ from a finished tree's draws."""
     if not _may_have_modes(model, data):
         return lambda _: []
@@ -72,7 +69,7 @@ def _search(model: Model, data: Responses, seed: int) -> Callable[["DataTree"], 
     return lambda tree: searched.splits(model.items(arrays_of(tree)))
 
 
-def last_draws(model: Model, data: Responses, tree: "DataTree") -> list[Values]:
+def last_draws(model: Model, data: Responses, tree: DataTree) -> list[Values]:
     """The last draw of each of a fit's chains, as values of the textbook program's parameters."""
     last = {name: draws[:, -1:] for name, draws in arrays_of(tree).items()}
     if "abilities" in tree.children:

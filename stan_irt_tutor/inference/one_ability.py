@@ -1,10 +1,11 @@
 """Sample a program that integrates one ability out, choosing and checking its grid."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from xarray import DataTree
 
 from ..analysis.quadrature import EXACT, Grid, Patterns, Ruler
 from ..analysis.score_variance import of_items
@@ -20,9 +21,6 @@ from .laplace import approximate
 from .pattern_batches import NEGLIGIBLE, Batches
 from .posterior import PAPER_HIERARCHY, as_fit_tree
 from .sampling import Request, Sampler, with_splits
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 TOLERANCE = 0.05  # see Patterns.error; Monte Carlo error alone is about 0.02
 MOST_DENSE = 200  # parameters; beyond this a dense metric costs more than the likelihood
@@ -77,7 +75,7 @@ class IntegratedSampler:
             init["raw"] = init["raw"] + out * (1 / widths - 1) @ (along @ init["raw"])
         self.settings["inv_metric"] = variances
 
-    def __call__(self, **settings: Any) -> "DataTree":
+    def __call__(self, **settings: Any) -> DataTree:
         for _ in range(3):
             tree = self.program.sample(self.stan_data(), **settings)
             items = self.model.items(arrays_of(tree))

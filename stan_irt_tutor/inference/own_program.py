@@ -7,9 +7,10 @@ on neither, and is a prior on the items.
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from xarray import DataTree
 
 from ..data.responses import Responses
 from ..engine.explain import StanError
@@ -21,9 +22,6 @@ from ..models.textbook import textbook_data
 from .irt_samplers import TEXTBOOK_TUNING, with_every_ability
 from .posterior import standard_values
 from .sampling import Request, Sampler
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 POINTS = 3  # at which the program is probed, each the end of a short chain
 AGREEMENT = 1e-3  # in a log density: above rounding over a million responses, below any slip
@@ -177,7 +175,7 @@ def own_sampler(model: Model, data: Responses, request: Request, meaning: Meanin
     return Sampler(sample, _with_replicates_apart, TEXTBOOK_TUNING | {"keep": keep})
 
 
-def _with_replicates_apart(tree: "DataTree") -> "DataTree":
+def _with_replicates_apart(tree: DataTree) -> DataTree:
     if "y_rep" in tree["posterior"]:
         y_rep = {"y_rep": arrays_of(tree)["y_rep"].astype(np.int8)}
         tree["posterior_predictive"] = as_dataset(y_rep, dims={"y_rep": ["response"]})

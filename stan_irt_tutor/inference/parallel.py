@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln, log_ndtr, ndtr, ndtri
+from xarray import DataTree
 
 from ..analysis.score_variance import of_like_items, of_threshold
 from ..data.responses import Responses
@@ -18,9 +19,6 @@ from ..reliability.threshold import latent_reliability
 from .coefficients import with_coefficients
 from .laplace import approximate
 from .sampling import DIGITS, Request, Sampler
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 FAST_DRAWS = 2500  # they cost next to nothing, and steady the ends of the HPD interval
 SWEEPS = 9000  # Okamoto's 10,000, less his 1,000 of burn-in
@@ -64,7 +62,7 @@ def _binary_data(table: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _finish(data: Responses, centre: float, sd: float, tree: "DataTree") -> "DataTree":
+def _finish(data: Responses, centre: float, sd: float, tree: DataTree) -> DataTree:
     """From draws for scores that had `centre` taken off, and were divided by `sd`."""
     raw, items = arrays_of(tree), data.table.columns
     s_E = sd * raw["s_E"]
@@ -130,16 +128,14 @@ def textbook(name: str, data: Responses, request: Request) -> Sampler:
 def metropolis(data: Responses, widths: Mapping[str, float] | None) -> Sampler:
     """Okamoto's algorithm 1 or 2, which work on the user's own scale."""
 
-    def sample(**settings: Any) -> "DataTree":
-        import xarray as xr
-
+    def sample(**settings: Any) -> DataTree:
         algorithm = Algorithm2 if data.is_binary else Algorithm1
         chains = algorithm(data, settings["chains"], settings["seed"], widths)
         chains.burn_in(settings["warmup"])
         draws, rates = chains.run(settings["draws"], settings["thin"])
         proposals = pd.DataFrame({"width": chains.widths, "acceptance_rate": rates})
         groups = {"posterior": as_dataset(draws)}
-        tree = xr.DataTree.from_dict(
+        tree = DataTree.from_dict(
             groups | {"proposals": proposals.rename_axis("unknown").to_xarray()}
         )
         tree.attrs.update(engine="numpy", seed=settings["seed"])

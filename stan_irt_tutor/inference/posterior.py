@@ -1,9 +1,10 @@
 """Put what any IRT program returned into the one form that a fit holds."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from xarray import DataTree
 
 from ..analysis.score_variance import as_loadings
 from ..data.responses import Responses
@@ -12,9 +13,6 @@ from ..engine.tree import arrays_of, as_dataset
 from ..models.families.family import SCALE
 from ..models.model import Model
 from .modes import mirror_signs
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 PAPER_HIERARCHY = ("m_b", "s_b", "s_a")
 
@@ -55,8 +53,8 @@ def _turned(values: Values) -> Values:
 
 
 def as_fit_tree(
-    model: Model, data: Responses, tree: "DataTree", also: Iterable[str] = PAPER_HIERARCHY
-) -> "DataTree":
+    model: Model, data: Responses, tree: DataTree, also: Iterable[str] = PAPER_HIERARCHY
+) -> DataTree:
     """A posterior over named items, and any abilities in a group of their own.
 
     Any of the variables in `also` that the program has are kept as they are.

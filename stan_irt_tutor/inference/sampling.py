@@ -4,16 +4,15 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from time import monotonic
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from xarray import DataTree, concat
 
 from ..engine.settings import Settings
 from ..engine.versions import versions
 from ..errors import one_of
 from .chain_checks import MIN_ESS, ChainChecks, EarlierRun, check_chains
 from .modes import Split
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 MOST_RUNS = 4  # by then the chains are eight times as long, and the fault is in the model
 DIGITS = 6  # standardised data are rounded, so that a change of units gives the very same draws
@@ -42,13 +41,13 @@ class Request:
 class Sampler:
     """One model, made ready for one data set."""
 
-    sample: Callable[..., "DataTree"]  # takes the settings of `Program.sample`
-    finish: Callable[["DataTree"], "DataTree"]  # puts draws into the form that a fit holds
+    sample: Callable[..., DataTree]  # takes the settings of `Program.sample`
+    finish: Callable[[DataTree], DataTree]  # puts draws into the form that a fit holds
     settings: Mapping[str, Any] = field(default_factory=dict)  # that suit this sampler
 
 
 class Sampled(NamedTuple):
-    tree: "DataTree"
+    tree: DataTree
     checks: ChainChecks
 
 
@@ -88,7 +87,7 @@ def until_sound(sampler: Sampler, request: Request) -> Sampled:
     return Sampled(tree, checks)
 
 
-def with_splits(tree: "DataTree", splits: Sequence[Split]) -> "DataTree":
+def with_splits(tree: DataTree, splits: Sequence[Split]) -> DataTree:
     """Record in a tree the groups of items that its modes disagree about."""
     tree.attrs["splits"] = _as_json([asdict(split) for split in splits])
     return tree
@@ -98,14 +97,12 @@ def _as_json(value: object) -> str:
     return json.dumps(value, default=lambda number: number.item())
 
 
-def _joined(first: "DataTree", second: "DataTree") -> "DataTree":
+def _joined(first: DataTree, second: DataTree) -> DataTree:
     """Every other draw of two runs, end to end. Split R-hat then compares one with the other."""
-    import xarray as xr
-
     tree = first.copy()
     for name, group in first.children.items():
         if "draw" in group.dims:
-            both = xr.concat([group.dataset, second.children[name].dataset], "draw")
+            both = concat([group.dataset, second.children[name].dataset], "draw")
             kept = both.isel(draw=slice(None, None, 2)).assign_coords(draw=group["draw"]).copy(True)
             if "diverging" in kept:  # thinning must not hide one
                 kept["diverging"].values |= both["diverging"].values[:, 1::2]

@@ -1,11 +1,12 @@
 """Set up the fast program for the M2PL and M3PL."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag, helmert
+from xarray import DataTree
 
 from ..data.responses import Responses
 from ..engine.program import Values, library
@@ -16,9 +17,6 @@ from .fast_priors import fast_priors
 from .one_ability import IntegratedSampler
 from .posterior import as_fit_tree
 from .sampling import Request, Sampler, with_splits
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 WARMUP = 250  # the starting metric is near enough that two adaptation windows finish the job
 
@@ -79,7 +77,7 @@ def several_abilities(model: Model, responses: Responses, request: Request) -> S
         [data["K"], data["J"], data["C"], width * (width - 1) // 2, people * data["D"]],
     )
 
-    def sample(**settings: Any) -> "DataTree":
+    def sample(**settings: Any) -> DataTree:
         return with_splits(library("fast", "mirt").sample(data, **settings), splits)
 
     settings = {

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from xarray import DataTree
 
 from ..analysis import cautions
 from ..display import Part, Shown, Table
@@ -16,9 +16,6 @@ from ..models.items import ItemDraws
 from ..models.model import Model
 from ..models.population import weak_dimensions
 from ..models.reliability import UNIFORM_REACH, ReliabilityModel
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,7 +71,7 @@ class Diagnosis(Shown):
         return [self.verdict, *self.findings]
 
 
-def diagnose(idata: "DataTree", var_names: Sequence[str] | None = None) -> Diagnosis:
+def diagnose(idata: DataTree, var_names: Sequence[str] | None = None) -> Diagnosis:
     """Check any fit: several chains, R-hat under 1.01, ESS of 400 or more, no divergences.
 
     Quantities that are the same in every draw, such as a slope fixed at 0, are left out.

@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from xarray import DataTree
 
 from ..data.responses import Responses
 from ..engine.inputs import as_json
@@ -16,9 +17,6 @@ from ..engine.source import Source
 from ..errors import InputError, listed
 from ..files import PathLike, write_text
 from ..inference.irt_samplers import TEXTBOOK_TUNING
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 _TUNING = ("warmup", "adapt_delta", "max_depth")
 # What the fast programs ran with, unless asked, in fits that do not record what was asked.
@@ -71,7 +69,7 @@ class Bundle:
     starts: list[Values] = field(default_factory=list)
 
 
-def _files(bundle: Bundle, idata: "DataTree") -> dict[str, str]:
+def _files(bundle: Bundle, idata: DataTree) -> dict[str, str]:
     table, source = bundle.responses.table, Source(bundle.source)
     labels = {"person": table.index.tolist(), "item": table.columns.tolist()}
     labels |= {"dimension": bundle.dimensions} if bundle.dimensions[1:] else {}
@@ -91,7 +89,7 @@ def _files(bundle: Bundle, idata: "DataTree") -> dict[str, str]:
     } | ({"inits.json": starts} if bundle.starts else {})
 
 
-def write(folder: PathLike, bundle: Bundle, idata: "DataTree") -> Path:
+def write(folder: PathLike, bundle: Bundle, idata: DataTree) -> Path:
     files = _files(bundle, idata)
     target = Path(folder).expanduser()
     if target.is_file():
@@ -116,7 +114,7 @@ def write(folder: PathLike, bundle: Bundle, idata: "DataTree") -> Path:
     return target
 
 
-def _sampler_settings(idata: "DataTree") -> dict[str, Any]:
+def _sampler_settings(idata: DataTree) -> dict[str, Any]:
     """The fit's settings, in cmdstanpy's words."""
     about, sizes = idata.attrs, idata["posterior"].sizes
     tuning, thin = _tuning(idata), int(about["thin"])
@@ -133,7 +131,7 @@ def _sampler_settings(idata: "DataTree") -> dict[str, Any]:
     }
 
 
-def _tuning(idata: "DataTree") -> dict[str, Any]:
+def _tuning(idata: DataTree) -> dict[str, Any]:
     """A fast program's own tuning suits only its start near the mode, so it is not passed on."""
     about = idata.attrs
     used = {name: about[name] for name in _TUNING if name in about}

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
+from xarray import DataTree
 
 from ..data.responses import Reading, Responses
 from ..display import Shown
@@ -16,9 +17,6 @@ from ..inference.sampling import Sampled
 from . import export, report, storage
 from .diagnosis import Diagnosis, in_words
 from .export import Bundle
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,7 +32,7 @@ class Fit(Shown, ABC):
     """
 
     data: Responses
-    idata: "DataTree"
+    idata: DataTree
 
     @classmethod
     def _of(cls, data: Responses, sampled: Sampled, *rest: Any) -> Self:
@@ -144,5 +142,5 @@ class Fit(Shown, ABC):
     def _exported(self) -> Bundle: ...
 
     @abstractmethod
-    def _stored(self) -> tuple["DataTree", dict[str, Any]]:
+    def _stored(self) -> tuple[DataTree, dict[str, Any]]:
         """The tree to save, and a description from which `load_fit` can rebuild the rest."""

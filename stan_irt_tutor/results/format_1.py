@@ -1,19 +1,17 @@
 """Bring a saved fit of format 1 up to date."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from xarray import DataTree
 
 from ..engine.tree import as_dataset
 from ..models.priors import names_for
 
-if TYPE_CHECKING:
-    from xarray import DataTree
-
 _ATTRIBUTES = ("model", "engine", "seed", "warmup", "adapt_delta", "thin", "versions")
 
 
-def migrated(tree: "DataTree", about: dict[str, Any]) -> dict[str, Any]:
+def migrated(tree: DataTree, about: dict[str, Any]) -> dict[str, Any]:
     """Label the tree's abilities in place, and return the description as it is now written."""
     _check_contents(tree)
     name, priors, posterior = tree.attrs["model"], about["priors"], tree["posterior"]
@@ -35,7 +33,7 @@ def migrated(tree: "DataTree", about: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _check_contents(tree: "DataTree") -> None:
+def _check_contents(tree: DataTree) -> None:
     """Raise unless the parts are all there and agree. Format 1 has no checksum."""
     posterior, y = tree["posterior"], tree["responses"]["y"].to_numpy()
     a, b, c, d = (posterior[name].to_numpy() for name in "abcd")

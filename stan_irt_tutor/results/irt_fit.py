@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from xarray import DataTree
 
 from ..analysis import abilities, likelihood
 from ..analysis.quadrature import Patterns
@@ -35,7 +36,6 @@ from .predictive_check import PredictiveCheck, against_replicates
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-    from xarray import DataTree
 
 MAX_LOG_LIK_BYTES = 4e9  # what a laptop can spare
 PERSON_DRAWS = 1000  # with several abilities, where each draw needs thousands of nodes
@@ -201,7 +201,7 @@ class IRTFit(Fit):
             case _:
                 return figures.against_prior(model, table, ax)
 
-    def to_arviz(self, theta: bool = False, log_lik: bool = False) -> "DataTree":
+    def to_arviz(self, theta: bool = False, log_lik: bool = False) -> DataTree:
         """`idata` with its large extras, where ArviZ looks for them.
 
         Parameters
@@ -252,7 +252,7 @@ class IRTFit(Fit):
             *self.diagnose().parts(),
         ]
 
-    def _reliability(self, seed: int | None = None) -> tuple[Model, "DataTree"]:
+    def _reliability(self, seed: int | None = None) -> tuple[Model, DataTree]:
         """The model from which the total's reliability follows, and draws of that."""
         model, seed = self.definition, int(self.idata.attrs["seed"]) if seed is None else seed
         if not needs_signed_slopes(model, self.data.table):
@@ -263,7 +263,7 @@ class IRTFit(Fit):
         return signed, tree
 
     @cached_property
-    def _usual_reliability(self) -> tuple[Model, "DataTree"]:
+    def _usual_reliability(self) -> tuple[Model, DataTree]:
         return self._reliability()
 
     @property
@@ -273,7 +273,7 @@ class IRTFit(Fit):
     def _notes(self) -> list[str]:
         return list(about_items(self.definition, self.item_draws, self.data.table.columns))
 
-    def _stored(self) -> tuple["DataTree", dict[str, Any]]:
+    def _stored(self) -> tuple[DataTree, dict[str, Any]]:
         return self.idata, {"kind": "irt", "model": storage.described(self.definition)}
 
     def _exported(self) -> Bundle:

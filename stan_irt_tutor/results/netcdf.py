@@ -9,13 +9,11 @@ import io
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from xarray import DataTree, open_datatree
 
 from ..errors import InputError
 from ..files import PathLike, write_bytes
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5", ".hdf5")
 TRIAL_SECONDS = 20  # a whole file's labels are read in under one
@@ -37,16 +35,14 @@ with h5py.File(io.BytesIO(sys.stdin.buffer.read())) as file:
 """
 
 
-def write(path: PathLike, tree: "DataTree") -> Path:
+def write(path: PathLike, tree: DataTree) -> Path:
     marked = tree.copy()
     marked.attrs[_SEALED] = "sha256"
     with marked.to_netcdf(engine="h5netcdf") as content:
         return write_bytes(path, content, _seal(content))
 
 
-def read(path: PathLike) -> "DataTree":
-    import xarray as xr
-
+def read(path: PathLike) -> DataTree:
     if not (file := Path(path).expanduser()).is_file():
         raise InputError(f"There is no file {str(path)!r}. Check the name and the working folder.")
     content = file.read_bytes()
@@ -57,7 +53,7 @@ def read(path: PathLike) -> "DataTree":
     if not (ending == _seal(body) if sealed else _survives_a_trial(content)):
         raise damaged(path)
     try:
-        with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as opened:
+        with open_datatree(io.BytesIO(content), engine="h5netcdf") as opened:
             tree = opened.load()
     except OSError, RuntimeError, ValueError, LookupError, TypeError, AttributeError:
         raise damaged(path) from None

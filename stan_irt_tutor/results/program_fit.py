@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
+from xarray import DataTree
 
 from ..analysis import likelihood
 from ..display import Part, Table
@@ -18,9 +19,6 @@ from . import report, storage, tables
 from .export import Bundle
 from .fit import Fit
 from .predictive_check import PredictiveCheck, against_replicates
-
-if TYPE_CHECKING:
-    from xarray import DataTree
 
 _NEED_THE_MODEL = ("items", "persons", "correlations", "information", "plot", "theta", "item_draws")
 
@@ -102,7 +100,7 @@ class ProgramFit(Fit):
         place = seen.cumsum().reshape(seen.shape) - 1  # a missing cell is masked out later
         return against_replicates(table, (y[place].astype(np.float32) for y in used), len(used))
 
-    def to_arviz(self) -> "DataTree":
+    def to_arviz(self) -> DataTree:
         """`idata`, which already has the abilities and any `log_lik`."""
         return self.idata.copy()
 
@@ -134,7 +132,7 @@ class ProgramFit(Fit):
         fault = self.meaning.log_lik_fault
         return [f"It cannot be compared with other fits, because {fault}."] if fault else []
 
-    def _stored(self) -> tuple["DataTree", dict[str, Any]]:
+    def _stored(self) -> tuple[DataTree, dict[str, Any]]:
         about = {"model": storage.described(self.named), "meaning": vars(self.meaning)}
         return self.idata, {"kind": "program"} | about
 

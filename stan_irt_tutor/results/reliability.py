@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from xarray import DataTree
 
 from ..analysis.score_variance import hpd
 from ..display import Part, Table, as_html
@@ -25,7 +26,6 @@ from .tables import information_table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-    from xarray import DataTree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -276,7 +276,7 @@ class Reliability(Fit):
             return irt_bundle(irt, self.data, self.idata)
         return own_bundle(self.definition, self.data, self.idata)
 
-    def _stored(self) -> tuple["DataTree", dict[str, Any]]:
+    def _stored(self) -> tuple[DataTree, dict[str, Any]]:
         about = {
             "kind": "reliability",
             "model": self.model,

@@ -1,9 +1,9 @@
 """The Stan program, data and starting values that repeat a reliability fit."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from xarray import DataTree
 
 from ..analysis.quadrature import population_grid
 from ..data.responses import Responses
@@ -17,9 +17,6 @@ from ..models.reliability import ReliabilityModel
 from ..models.textbook import textbook_data, textbook_point, textbook_program
 from .export import Bundle
 
-if TYPE_CHECKING:
-    from xarray import DataTree
-
 
 def _rough_factors(data: Responses, loadings: np.ndarray) -> np.ndarray:
     """A start for each person that points the same way as the loadings (items by dimensions)."""
@@ -28,7 +25,7 @@ def _rough_factors(data: Responses, loadings: np.ndarray) -> np.ndarray:
     return weighted / weighted.std(axis=0)
 
 
-def irt_bundle(model: Model, data: Responses, idata: "DataTree") -> Bundle:
+def irt_bundle(model: Model, data: Responses, idata: DataTree) -> Bundle:
     """Signed slopes have mirror images, so their chains start where ours ended."""
     if model.own_source:
         raise InputError("This comes from your own program. Export that fit, with .fit.export().")
@@ -45,7 +42,7 @@ def irt_bundle(model: Model, data: Responses, idata: "DataTree") -> Bundle:
     return Bundle(about, source, textbook_data(model, data) | nodes, data, dimensions, starts)
 
 
-def own_bundle(model: ReliabilityModel, data: Responses, idata: "DataTree") -> Bundle:
+def own_bundle(model: ReliabilityModel, data: Responses, idata: DataTree) -> Bundle:
     source, chains = library("textbook", model.textbook).source, idata["posterior"].sizes["chain"]
     if model.alike:
         # Okamoto's bounds follow the scores' units, so only the starts need them.

@@ -5,12 +5,13 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from xarray import DataTree
+
 from ..display import Part, as_html
 from ..files import PathLike, checked_suffix, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-    from xarray import DataTree
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
@@ -41,7 +42,7 @@ def folded(title: str, *parts: Part) -> str:
     return f"<details><summary>{escape(title)}</summary>{text(*parts)}</details>"
 
 
-def sampling(idata: "DataTree") -> str:
+def sampling(idata: DataTree) -> str:
     """How a fit was sampled, in sentences for a paper's methods."""
     about, sizes = idata.attrs, idata["posterior"].sizes
     sampler = f"Stan's No-U-Turn sampler on the {about['engine']} engine"

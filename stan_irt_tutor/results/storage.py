@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from xarray import Dataset, DataTree
 
 from ..data.responses import Reading, Responses
 from ..errors import InputError
@@ -16,16 +17,13 @@ from ..models.model import Model
 from ..models.priors import PaperPriors, Priors
 from . import format_1, netcdf
 
-if TYPE_CHECKING:
-    from xarray import DataTree
-
 FORMAT = 2
 _MARK = "stan_irt_tutor_format"
 
 
 class Stored(NamedTuple):
     data: Responses
-    idata: "DataTree"
+    idata: DataTree
     about: dict[str, Any]  # JSON data: the kind of fit, and what else that kind needs
 
 
@@ -50,8 +48,6 @@ def _as_frame(stored: Any) -> pd.DataFrame | None:
 
 
 def write(path: PathLike, stored: Stored) -> Path:
-    import xarray as xr
-
     checked_suffix(path, "A saved fit is a netCDF file", netcdf.SUFFIXES)
     data, tree = stored.data, stored.idata.copy()
     description = {
@@ -66,7 +62,7 @@ def write(path: PathLike, stored: Stored) -> Path:
     }
     tree.attrs |= {_MARK: FORMAT, "description": json.dumps(description)}
     y = data.table.fillna(-1).to_numpy(np.int8) if data.is_binary else data.table.to_numpy(float)
-    tree["responses"] = xr.Dataset({"y": (("person", "item"), y)})
+    tree["responses"] = Dataset({"y": (("person", "item"), y)})
     if data.truth is not None:
         tree["truth"] = data.truth
     return netcdf.write(path, tree)
@@ -90,7 +86,7 @@ def read[Result](path: PathLike, rebuild: Callable[[Stored], Result]) -> Result:
     )
 
 
-def _unpacked(tree: "DataTree", about: dict[str, Any]) -> Stored:
+def _unpacked(tree: DataTree, about: dict[str, Any]) -> Stored:
     y = tree["responses"]["y"].to_numpy()
     scores = np.where(y < 0, np.nan, y) if y.dtype == np.int8 else y
     data = Responses(

@@ -1,11 +1,11 @@
 """The explorer of any fit's chains."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import ipywidgets as W
 import numpy as np
 from matplotlib.collections import LineCollection
+from xarray import DataTree
 
 from ..errors import InputError
 from ..inference.chain_checks import check_chains, quantities
@@ -16,14 +16,11 @@ from ..results.irt_fit import IRTFit
 from .canvas import Canvas
 from .explorer import WHOLE_LABEL, Explorer, slider
 
-if TYPE_CHECKING:
-    from xarray import DataTree
-
 BINS = 20
 TRACE_POINTS = 250  # of each chain; the panel has no pixels for more
 
 
-def chains(fit: "Fit | DataTree") -> Explorer:
+def chains(fit: Fit | DataTree) -> Explorer:
     """Trace, rank and density plots of each quantity. An IRT fit adds the item against the data.
 
     Parameters
@@ -101,7 +98,7 @@ def chains(fit: "Fit | DataTree") -> Explorer:
     return Explorer(draw, canvas, {"variable": variable, "element": element})
 
 
-def _item_of(idata: "DataTree", variable: str, label: str) -> str | None:
+def _item_of(idata: DataTree, variable: str, label: str) -> str | None:
     values = idata["posterior"][variable]
     names = [str(name) for name in values["item"].to_numpy()] if "item" in values.dims else []
     fitting = [

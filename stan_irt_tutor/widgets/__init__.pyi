@@ -1,0 +1,11 @@
+from .chain_views import chains as chains
+from .curve_views import item_curves as item_curves
+from .curve_views import priors as priors
+from .curve_views import response_surface as response_surface
+from .program_views import blocks as blocks
+from .program_views import wide_to_long as wide_to_long
+from .q_view import q_editor as q_editor
+from .reliability_view import reliability as reliability
+from .sampler_views import metropolis as metropolis
+from .sampler_views import samplers as samplers
+from .workbench_view import workbench as workbench
