@@ -62,9 +62,7 @@ def public_callables():
     for one in found:
         if inspect.isfunction(one):
             yield one
-        for name, method in (
-            inspect.getmembers(one, callable) if inspect.isclass(one) else ()
-        ):
+        for name, method in inspect.getmembers(one, callable) if inspect.isclass(one) else ():
             ours = (getattr(method, "__module__", None) or "").startswith("stan_irt_tutor")
             if ours and not name.startswith("_"):
                 yield method

@@ -6,7 +6,7 @@ import pandas as pd
 from ..errors import InputError, listed
 from .layout import FEW_VALUES
 from .limits import check_size
-from .notes import Notes
+from .reading_log import Notes
 from .strays import MISSING_CODES
 from .values import is_whole, numbers_in, shown
 from .vocabulary import COUNT, PERHAPS_TOTAL, words

@@ -22,7 +22,13 @@ DATASETS = {
 
 
 def dataset_file(name: str) -> Path:
-    """The CSV file of an example data set, or of its `_key` or `_q` table."""
+    """The CSV file of an example data set, or of its `_key` or `_q` table.
+
+    Parameters
+    ----------
+    name
+        Such as "lsat6", "swedish_sat_key" or "ecpe_q".
+    """
     folder = Path(__file__).with_name("examples")
     return folder / f"{one_of('name', name, sorted(file.stem for file in folder.iterdir()))}.csv"
 

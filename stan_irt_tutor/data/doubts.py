@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .given import Given
-from .notes import Notes
+from .reading_log import Notes
 from .values import is_whole
 from .vocabulary import COUNT, PERHAPS_ID, TOTAL, words
 

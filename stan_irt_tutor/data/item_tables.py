@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_dict_like, is_list_like
 
 from ..errors import InputError, listed, suggestion
 from .layout import without_titles
-from .notes import Notes
+from .reading_log import Notes
 from .sheets import Sheet, Upload, read_sheet
 from .values import MISSING_WORDS, cell_text, is_text, value_of, values_of
 from .vocabulary import KEY, words
@@ -36,7 +37,7 @@ def read_key(source: Any, items: Sequence[str], set_aside: Sequence[str]) -> pd.
 
 def read_q(source: Any, items: Sequence[str], set_aside: Sequence[str] = ()) -> pd.DataFrame:
     """A Q-matrix of 0 and 1, with its rows in the order of `items`."""
-    q = _by_item("The Q-matrix", source, items, set_aside, one_column=False)
+    q = _by_item("The Q-matrix", q_from_lists(source), items, set_aside, one_column=False)
     for dimension, column in q.items():
         if (bad := column[column.notna() & ~column.isin([0, 1])]).size:
             raise InputError(
@@ -146,5 +147,16 @@ def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.Dat
     return frame
 
 
-def q_from_lists(dimensions: Mapping[Any, Any]) -> Any:
-    return dimensions
+def q_from_lists(source: Any) -> Any:
+    """A dict from each dimension to its items' names, as a table. Anything else is unchanged."""
+    if not isinstance(source, Mapping) or not source:
+        return source
+    lists = {name: list(x) for name, x in source.items() if is_list_like(x) and not is_dict_like(x)}
+    items = list(dict.fromkeys(item for members in lists.values() for item in members))
+    if len(lists) < len(source) or not all(
+        isinstance(x, str) and x not in ("0", "1") for x in items
+    ):
+        return source
+    return pd.DataFrame(
+        {name: pd.Index(items).isin(own) for name, own in lists.items()}, items, dtype=int
+    )

@@ -8,7 +8,7 @@ from ..errors import InputError
 from .given import Given
 from .item_tables import read_key
 from .layout import SAMPLE, Table
-from .notes import Notes
+from .reading_log import Notes
 from .roles import Roles
 from .scoring import words_in
 from .values import texts_in, values_of

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..errors import InputError, listed
 from .limits import MAX_COLUMNS, check_items, check_size
-from .notes import Notes
+from .reading_log import Notes
 from .responses import Responses
 from .sheets import TOP_ROWS, ItemsIn, Sheet, Upload, read_sheet
 from .values import all_numeric, cell_text, is_text, texts_in, value_of

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError, listed
 from .limits import check_size
-from .notes import Notes
+from .reading_log import Notes
 from .responses import chosen
 from .values import texts_in
 from .vocabulary import COUNT, ID, ITEM, NAME, RESPONSE, words

@@ -19,7 +19,7 @@ from .layout import Table, find_table
 from .limits import MAX_COLUMNS
 from .limits import MAX_ITEMS as MAX_ITEMS
 from .long import long_columns, widened
-from .notes import Notes
+from .reading_log import Notes
 from .relations import favoured_options
 from .responses import Reading, Responses, chosen
 from .roles import Roles, find_roles

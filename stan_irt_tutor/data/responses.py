@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..display import Part, Shown
-from ..errors import InputError, listed, suggestion
+from ..errors import InputError, listed, suggestion, whole_number
 from .screening import Screening, background_columns, screen, warning_signs
 
 if TYPE_CHECKING:
@@ -24,6 +24,29 @@ def chosen(argument: str, names: Any, among: Iterable[str]) -> list[str]:
             hint = suggestion(name, known) or f" The columns are {listed(known)}."
             raise InputError(f"{argument} names {name!r}, which is not a column.{hint}")
     return list(dict.fromkeys(wanted))
+
+
+def _rows(persons: Any, labels: pd.Index) -> slice | np.ndarray:
+    """The positions of the people that `Responses.select` was asked for."""
+    if persons is None or isinstance(persons, int | np.integer):
+        return slice(persons if persons is None else whole_number("persons", persons))
+    given = pd.Series(persons)
+    if not pd.api.types.is_bool_dtype(given):
+        rows = labels.astype(str).get_indexer(given.astype(str))
+        if (rows < 0).any():
+            raise InputError(
+                f"persons names {listed(given[rows < 0])}, but nobody has that label. The labels "
+                f"start {listed(labels, 3)}."
+            )
+        return pd.unique(rows)
+    if isinstance(persons, pd.Series):  # matched by label, in whatever order
+        given = given.reindex(labels)
+    if len(given) != len(labels) or given.isna().any():
+        raise InputError(
+            f"A mask needs True or False for each of the {len(labels):,} people. A Series is "
+            "matched by its index; to match by position, pass its .to_numpy()."
+        )
+    return np.flatnonzero(given)
 
 
 @dataclass(frozen=True)
@@ -92,16 +115,24 @@ class Responses(Shown):
         values = self.table.to_numpy()
         return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
-    def select(self, items: Sequence[str] | None = None, persons: int | None = None) -> "Responses":
-        """Keep only the named items, or the first `persons` people, or both."""
-        columns = self.table.columns
+    def select(self, items: Sequence[str] | None = None, persons: Any = None) -> "Responses":
+        """Keep only some items, or some people, or both.
+
+        Parameters
+        ----------
+        items
+            Their names.
+        persons
+            A number, for that many from the top; a list of labels; or a mask with True or False
+            for each person, such as `data.table.count(axis=1) > 10`.
+        """
+        columns, rows = self.table.columns, _rows(persons, self.table.index)
         kept = list(columns) if items is None else chosen("items", items, columns)
-        table = self.table[kept].iloc[:persons]
         return replace(
             self,
-            table=table,
+            table=self.table[kept].iloc[rows],
             q=None if self.q is None else self.q.loc[kept],
-            truth=self.truth and self.truth.sel(item=kept).isel(person=slice(persons)),
+            truth=self.truth and self.truth.sel(item=kept).isel(person=rows),
             set_aside=(*self.set_aside, *columns.difference(kept)),
         )
 
@@ -129,6 +160,7 @@ class Responses(Shown):
         return warning_signs(self.table, self.reading.keyed, self.reading.rivals)
 
     def describe(self) -> str:
+        """The name, the size and the share missing, in a line."""
         (people, items), missing = self.table.shape, int(self.table.isna().sum().sum())
         kind = "scored 0 or 1" if self.is_binary else "with continuous scores"
         gaps = f"{missing:,} of {people * items:,} responses" if missing else "no response"

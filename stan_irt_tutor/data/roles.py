@@ -26,7 +26,7 @@ from .layout import (
     is_serial,
 )
 from .limits import check_items
-from .notes import Notes
+from .reading_log import Notes
 from .responses import chosen
 from .values import (
     all_numeric,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError, counted, listed
 from .given import Given, listed_codes
-from .notes import Notes
+from .reading_log import Notes
 from .strays import MISSING_CODES, Verdict, verdicts
 from .values import MISSING_WORDS, literal, numbers_in, shown, value_of
 from .vocabulary import SCALES

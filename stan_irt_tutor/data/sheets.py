@@ -19,7 +19,7 @@ from ..files import PathLike
 from .limits import MAX_BYTES as MAX_BYTES
 from .limits import MAX_COLUMNS, check_bytes, check_items
 from .limits import check_size as check_size
-from .notes import Notes
+from .reading_log import Notes
 from .values import cell_text, each_distinct, is_text
 from .vocabulary import KEY, words
 

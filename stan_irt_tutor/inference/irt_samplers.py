@@ -73,7 +73,7 @@ def last_draws(model: Model, data: Responses, tree: DataTree) -> list[Values]:
     """The last draw of each of a fit's chains, as values of the textbook program's parameters."""
     last = {name: draws[:, -1:] for name, draws in arrays_of(tree).items()}
     if "abilities" in tree.children:
-        theta = tree["abilities"]["theta"][:, -1].to_numpy()
+        theta = tree["abilities"]["theta"].to_numpy()[:, -1]
     else:
         items = model.items(standard_values(model, last, data.table.shape[1]))
         theta = draw_abilities(Patterns.of(data.table), items, seed=0)

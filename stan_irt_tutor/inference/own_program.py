@@ -46,7 +46,13 @@ class _Probe:
             textbook_data(model, data),
             program.parsed.declared("parameters"),
         )
-        brief = {"chains": POINTS, "warmup": 40, "draws": 1, "max_depth": 4, "seed": seed}
+        brief: dict[str, Any] = {
+            "chains": POINTS,
+            "warmup": 40,
+            "draws": 1,
+            "max_depth": 4,
+            "seed": seed,
+        }
         sample = partial(program.sample, self.data, keep=list(self.parameters), **brief)
         try:  # CmdStan's eight digits do not always give back a valid Cholesky factor
             draws = arrays_of(sample(engine="embedded"))

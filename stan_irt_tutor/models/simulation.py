@@ -1,6 +1,5 @@
 """Simulated responses, with the truth that generated them."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -72,8 +71,7 @@ def simulate(
         raise InputError(f"The {model} has no {foreign[0]}. Leave it out, or change the model.")
     if family.common_slope and len(np.unique(a if a is not None else 1)) > 1:
         raise InputError(f"The {model}'s items share one slope. Give a= one number.")
-    if isinstance(q, Mapping):
-        q = q_from_lists(q)
+    q = q_from_lists(q)
     sizes = [np.shape(x)[0] for x in (q, a, b, d) if x is not None and np.ndim(x)]
     count = whole_number(
         "items", items if items is not None else next(iter(sizes), 20), 1, MAX_ITEMS

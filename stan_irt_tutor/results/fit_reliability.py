@@ -78,7 +78,11 @@ def fit_reliability(
     if isinstance(data, ProgramFit):
         data._refuse("Reliability")
     if isinstance(data, IRTFit):
-        options = {"model": model, "method": method if by_hand else None, "widths": widths}
+        options: dict[str, Any] = {
+            "model": model,
+            "method": method if by_hand else None,
+            "widths": widths,
+        }
         options |= of_stan | {"chains": chains, "draws": draws} | settings
         _refuse(options, "an IRT fit, which is already sampled. To fit anew, pass fit.data")
         irt, tree = data._usual_reliability if seed is None else data._reliability(new_seed(seed))

@@ -31,6 +31,6 @@ def _rebuilt(stored: storage.Stored) -> IRTFit | ProgramFit | Reliability:
     goals = about["cutoff"], about["target"]
     if "fit" not in about:
         return Reliability(data, tree, reliability_model(about["model"], data.is_binary), *goals)
-    fit = IRTFit(data, tree["fit"].copy(), storage.model_from(about["fit"]))
+    fit = IRTFit(data, tree.children["fit"].copy(), storage.model_from(about["fit"]))
     model = from_irt(storage.model_from(about["model"]))
     return Reliability(data, tree.drop_nodes("fit"), model, *goals, fit)

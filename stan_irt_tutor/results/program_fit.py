@@ -53,7 +53,8 @@ class ProgramFit(Fit):
 
     def summary(self) -> Table:
         """The medians and 95% intervals of every variable that has a value for each item."""
-        posterior, columns = self.idata["posterior"], {}
+        posterior = self.idata["posterior"]
+        columns: dict[str, np.ndarray] = {}
         for name, draws in arrays_of(self.idata).items():
             if posterior[name].dims[2:] == ("item",):
                 columns |= tables.with_interval(name, draws.reshape(-1, draws.shape[-1]))

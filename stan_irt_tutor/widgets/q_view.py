@@ -7,7 +7,7 @@ import ipywidgets as W
 import numpy as np
 import pandas as pd
 
-from ..data.item_tables import read_q
+from ..data.item_tables import q_from_lists, read_q
 from ..display import as_html
 from ..errors import InputError
 from ..models.population import check_identified, weak_dimensions
@@ -69,5 +69,5 @@ def q_editor(q: Any = None) -> QEditor:
     if q is None:
         rows = [[1, 0], [1, 0], [1, 0], [1, 1], [0, 1], [0, 1], [0, 1]]
         q = pd.DataFrame(rows, [f"item{j}" for j in range(1, 8)], ["verbal", "spatial"])
-    items = [str(item) for item in pd.DataFrame(q).index]
+    items = [str(item) for item in pd.DataFrame(q_from_lists(q)).index]
     return QEditor(read_q(q, items))

@@ -51,3 +51,10 @@ def test_a_faulty_q_is_named(source, phrases):
 
 def test_a_dropped_item_may_keep_its_row():
     assert list(read_q(Q, ITEMS[1:], set_aside=["q1"]).index) == ITEMS[1:]
+
+
+def test_a_q_matrix_can_be_a_dict_of_item_lists():
+    q = read_q({"first": ["q2", "q1"], "second": ("q2", "q3")}, ["q1", "q2", "q3"])
+    assert q.to_dict("list") == {"first": [1, 1, 0], "second": [0, 1, 1]}
+    with pytest.raises(tutor.InputError, match="Did you mean 'item3'"):
+        read_q({"first": ["item1", "item2"], "second": ["item 3"]}, ["item1", "item2", "item3"])
