@@ -1,36 +1,41 @@
-"""The workbench: from a spreadsheet to a report, with no code to write."""
+"""The workbench: from a spreadsheet to a report, with no code to write.
+
+The user's every action makes a new `State`, and all that is shown is then drawn from it. Results
+are filed under the state that gave them, so they cannot appear beside other data or settings.
+"""
 
 import threading
 from base64 import b64encode
-from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
 import ipywidgets as W
 
 from ..data.responses import Responses
-from ..data.simulation import MODELS
-from ..display import Part, as_html
+from ..display import as_html
 from ..engine.progress import Cancelled, check_cancelled, watched
-from ..irt import report
-from ..irt.fit import IRTFit
-from ..irt.fitting import fit_irt
-from ..plots.style import as_image
-from ..reliability.fitting import fit_reliability
 from ..reliability.result import Reliability
-from .chain_views import chains
+from .controls import FilePicker, offer, set_visible
 from .explorer import WHOLE_LABEL, ErrorArea, row
-from .reading_form import FilePicker, ReadingForm, as_python
+from .reading_form import Edit, ReadingForm
+from .workbench_data import Read, read
+from .workbench_results import (
+    SCROLLING,
+    IRTFit,
+    Results,
+    has_several_abilities,
+    job_for,
+    models_for,
+    python_for,
+    results_for,
+)
+from .workbench_state import State
 
-ONLY_RELIABILITY = "reliability only"
 _STYLE = """<style>.stan-irt-bench p, .stan-irt-bench table { line-height: 1.4; margin: 6px 0 }
 .stan-irt-bench :is(td, th) { padding: 1px 8px; text-align: right }
 .stan-irt-bench a { color: var(--jp-content-link-color); text-decoration: underline }</style>"""
 _STEPS = ("1. Data", "2. Model", "3. Results", "The same in Python")
-
-
-def _text(parts: Iterable[Part]) -> W.HTML:
-    return W.HTML(as_html(parts, None), layout={"max_height": "460px", "overflow": "auto"})
 
 
 def _link(name: str, text: str) -> str:
@@ -39,128 +44,182 @@ def _link(name: str, text: str) -> str:
     return f'<a download="{name}" href="data:{kind};base64,{content}">{name}</a>'
 
 
+def _show_error(area: ErrorArea, error: Exception | None) -> None:
+    with area.catching():
+        if error:
+            raise error
+
+
+@dataclass
+class _Attempt:
+    """One press of Fit. Its thread writes here, and never to the page."""
+
+    status: str = "Starting"
+    fraction: float = 0.0
+    running: bool = True
+    error: Exception | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
 class Workbench(W.VBox):
     """The widget from `workbench()`.
 
     Attributes
     ----------
     data, fit, reliability
-        What was last read and fitted, for use in Python. Each is None until then.
+        What the workbench shows, for use in Python. Each is None until the present file and
+        settings have been read or fitted.
     """
 
     def __init__(self) -> None:
-        self.data: Responses | None = None
-        self.fit: IRTFit | None = None
-        self.reliability: Reliability | None = None
-        self.form, self.reading_error, self.summary = ReadingForm(self._read), ErrorArea(), W.VBox()
-        self.model = W.Dropdown(options=MODELS, value="2pl", description="model", style=WHOLE_LABEL)
-        self.q_file = FilePicker("Upload a Q-matrix")
-        self.start = W.Button(description="Fit", button_style="primary", disabled=True)
-        self.cancel = W.Button(description="Cancel", disabled=True)
+        self.state, self._read = State(), Read()
+        self._attempt: _Attempt | None = None  # at the present job
+        self._finished: dict[State, Results] = {}  # the last, so that undoing a change restores it
+        self._lock, self._showing = threading.RLock(), False
+        self.thread: threading.Thread | None = None
+
+        self.form, self.reading_error = ReadingForm(self._change), ErrorArea()
+        self.summary, self.statistics = W.HTML(layout=SCROLLING), W.HTML(layout=SCROLLING)
+        self.details = W.Accordion([self.statistics], titles=["Item statistics"])
+        self.model = W.Dropdown(description="model", style=WHOLE_LABEL)
+        self.q_file = FilePicker("a Q-matrix", lambda q: self._change(lambda s: replace(s, q=q)))
+        self.start = W.Button(description="Fit", button_style="primary")
+        self.cancel = W.Button(description="Cancel")
         self.bar = W.FloatProgress(max=1, description="progress", style=WHOLE_LABEL)
         self.status, self.error, self.code = W.Label(), ErrorArea(), W.HTML()
         self.results, self.downloads = W.VBox(), W.HTML()
-        self._stop, self._reading_code = threading.Event(), ""
-        self.thread: threading.Thread | None = None
         first, second, third, last = (W.HTML(f"<h4>{title}</h4>") for title in _STEPS)
         super().__init__(
             [
-                *(W.HTML(_STYLE), first, self.form, self.reading_error, self.summary),
-                *(second, row(self.model, self.q_file, self.start, self.cancel)),
+                *(W.HTML(_STYLE), first, self.form, self.reading_error, self.summary, self.details),
+                *(second, row(self.model, self.start, self.cancel), self.q_file),
                 *(row(self.bar, self.status), self.error),
                 *(third, self.downloads, self.results, last, self.code),
             ]
         )
         self.add_class("stan-irt-bench")
-        self.model.observe(self._show_q_picker, "value")
+        self.model.observe(lambda to: self._change(lambda s: replace(s, model=to.new)), "value")
         self.start.on_click(self._start)
-        self.cancel.on_click(lambda _: self._stop.set())
-        self._show_q_picker()
+        self.cancel.on_click(self._cancel)
+        self._show()
 
-    def _show_q_picker(self, _: object = None) -> None:
-        self.q_file.layout.display = None if self.model.value.startswith("m") else "none"
+    @property
+    def data(self) -> Responses | None:
+        return self._read.data
 
-    def _read(self) -> None:
-        self.data, self.summary.children = None, ()
-        with self.reading_error.catching():
-            if found := self.form.read():
-                self.data, self._reading_code = found
-                screening, chosen = self.data.screen(), self.model.value
-                details = W.Accordion([_text(screening.table.parts())], titles=["Item statistics"])
-                findings = screening.findings or ["Screening finds nothing that stands out."]
-                self.summary.children = (_text([*self.data.parts(), *findings]), details)
-                if self.data.is_binary:
-                    offered = chosen if len(self.model.options) > 1 else "2pl"
-                    self.model.options, self.model.value = [*MODELS, ONLY_RELIABILITY], offered
-                else:
-                    self.model.options, self.model.value = [ONLY_RELIABILITY], ONLY_RELIABILITY
-        if self.reading_error.value:
-            self.form.more.selected_index = 0
-        self.start.disabled = self.data is None or not self.cancel.disabled
+    @property
+    def fit(self) -> IRTFit | None:
+        return results.fit if (results := self._results) else None
+
+    @property
+    def reliability(self) -> Reliability | None:
+        return results.reliability if (results := self._results) else None
+
+    @property
+    def _job(self) -> State:
+        return job_for(self.state, self.data)
+
+    @property
+    def _results(self) -> Results | None:
+        return self._finished.get(self._job)
+
+    @property
+    def _can_start(self) -> bool:
+        running = self._attempt and self._attempt.running
+        return self.data is not None and not running and not self._results
+
+    # Actions
+
+    def _change(self, edit: Edit) -> None:
+        with self._lock:
+            if self._showing:  # a control was set to match the state, which is no edit
+                return
+            state, job = edit(self.state), self._job
+            if not state.reads_like(self.state):
+                self._read = read(state)
+                if self._read.error:
+                    self.form.more.selected_index = 0
+            self.state = state
+            if self._job != job:
+                self._cancel()
+                self._attempt = None
+            self._show()
 
     def _start(self, _: object) -> None:
-        if self.data is None or not self.cancel.disabled:
-            return
-        self._stop.clear()
-        self.start.disabled, self.cancel.disabled = True, False
-        self.bar.value, self.status.value, self.error.value = 0, "Starting", ""
-        several = self.model.value.startswith("m") and self.q_file.file
-        job = (
-            self.data,
-            self.model.value,
-            {"q": self.q_file.file} if several else {},
-            self._reading_code,
-        )
-        self.thread = threading.Thread(target=self._work, args=job, daemon=True)
-        self.thread.start()
+        with self._lock:
+            if not self._can_start:
+                return
+            self._attempt = _Attempt()
+            work = (self._attempt, self._job, self.data, self.thread)
+            self.thread = threading.Thread(target=self._work, args=work, daemon=True)
+            self._show_fit()
+            self.thread.start()
 
-    def _progress(self, text: str, fraction: float) -> None:
-        label, _, times = text.split("|")
-        self.bar.value, self.status.value = fraction, label + times
+    def _cancel(self, _: object = None) -> None:
+        if self._attempt:
+            self._attempt.stop.set()
 
-    def _work(self, data: Responses, model: str, options: dict[str, Any], reading: str) -> None:
-        ending = "Not fitted."
-        with self.error.catching(), watched(self._progress, self._stop):
-            try:
-                self._fit(data, model, options, reading)
-                ending = "Done."
-            except Cancelled:
-                ending = "Cancelled."
-                if self.reliability:
-                    ending += " The results below are the earlier ones."
-        self.bar.value, self.status.value = float(ending == "Done."), ending
-        self.start.disabled, self.cancel.disabled = self.data is None, True
+    def _work(
+        self, attempt: _Attempt, job: State, data: Responses, earlier: threading.Thread | None
+    ) -> None:
+        def progress(text: str, fraction: float) -> None:
+            label, _, times = text.split("|")
+            attempt.status, attempt.fraction = label + times, fraction
+            self._show_fit()
 
-    def _fit(self, data: Responses, model: str, options: dict[str, Any], reading: str) -> None:
-        """Work everything out first, so that a cancelled or failed fit replaces nothing."""
-        fit = None if model == ONLY_RELIABILITY else fit_irt(data, model, seed=1, **options)
-        reliability = fit_reliability(fit or data, seed=1)
-        lines = ["import stan_irt_tutor as tutor", "", f"data = {reading}", "data.screen()"]
-        tabs = {
-            "Reliability": W.HTML(reliability._repr_html_()),
-            "Chains": chains(fit or reliability),
-        }
-        files = {
-            "reliability.csv": reliability.summary().as_csv(),
-            "if_dropped.csv": reliability.if_dropped().as_csv(),
-        }
-        if fit:
-            picture = as_image(fit.plot("items"), "Each item's estimates with 95% intervals")
-            tabs = {"Items": W.VBox([_text(fit.items().parts()), W.HTML(picture)])} | tabs
-            tables = {"items.csv": fit.items().as_csv(), "persons.csv": fit.persons().as_csv()}
-            files = {"report.html": report.page(fit)} | tables | files
-            lines += [f"fit = {as_python('fit_irt', 'data', repr(model), **options, seed=1)}"]
-            lines += ["reliability = tutor.fit_reliability(fit)", "fit.items().save('items.csv')"]
-            lines += ["fit.persons().save('persons.csv')", "fit.report('report.html')"]
-        else:
-            lines += ["reliability = tutor.fit_reliability(data, seed=1)"]
-        title = f"{model.upper() if fit else 'Reliability'} for {data.describe()}"
-        verdict = _text([title, *(fit or reliability).diagnose().parts()])
-        check_cancelled()
-        self.fit, self.reliability = fit, reliability
-        self.results.children = (verdict, W.Tab(list(tabs.values()), titles=list(tabs)))
-        self.downloads.value = "Download: " + ", ".join(_link(*file) for file in files.items())
-        self.code.value = f'<pre style="line-height: 1.4">{escape("\n".join(lines))}</pre>'
+        if earlier:
+            earlier.join()  # it has been told to stop, and one fit runs at a time
+        try:
+            with watched(progress, attempt.stop):
+                check_cancelled()
+                results = results_for(job, data)
+                with self._lock:
+                    check_cancelled()
+                    self._finished = {job: results}
+        except Cancelled:
+            attempt.status = "Cancelled."
+        except Exception as error:
+            attempt.status, attempt.error = "Not fitted.", error
+        with self._lock:
+            attempt.running, attempt.fraction = False, 0.0
+            self._show_fit()
+
+    # What is shown
+
+    def _show(self) -> None:
+        self._showing = True
+        try:
+            self._show_data()
+            self._show_model()
+            self._show_fit()
+        finally:
+            self._showing = False
+
+    def _show_data(self) -> None:
+        self.form.show(self.state, self._read.columns)
+        _show_error(self.reading_error, self._read.error)
+        self.summary.value = as_html(self._read.summary, None)
+        self.statistics.value = as_html(self._read.statistics, None)
+        set_visible(self.details, self._read.statistics)
+
+    def _show_model(self) -> None:
+        job, reading = self._job, self._read.python
+        offer(self.model, {model: model for model in models_for(self.data)}, job.model)
+        self.q_file.show(self.state.q, "" if job.q else " (this model does not use it)")
+        set_visible(self.q_file, self.state.q or has_several_abilities(job.model))
+        python = escape(python_for(job, reading))
+        self.code.value = f'<pre style="line-height: 1.4">{python}</pre>' if reading else ""
+
+    def _show_fit(self) -> None:
+        with self._lock:
+            results, attempt = self._results, self._attempt or _Attempt("", running=False)
+            self.start.disabled, self.cancel.disabled = not self._can_start, not attempt.running
+            self.bar.value = 1.0 if results else attempt.fraction
+            self.status.value = "Done." if results else attempt.status
+            _show_error(self.error, attempt.error)
+            self.results.children = results.views if results else ()
+            links = [_link(*file) for file in results.files.items()] if results else []
+            self.downloads.value = f"Download: {', '.join(links)}" if links else ""
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         steps = [

@@ -144,16 +144,27 @@ def test_the_workbench_from_upload_to_report(lab, tmp_path):
     bench.get_by_role("button", name="Fit", exact=True).click()
     expect(bench).to_contain_text("The chains pass every check")
 
+    with page.expect_download() as download:
+        bench.get_by_role("link", name="report.html").click()
+    report = download.value.path().read_text("utf-8")
+    assert "2PL analysis of class.csv" in report
+    assert "<th>007</th>" in report
+
+    bench.get_by_text("Reading options").click()
+    drop = bench.get_by_label("drop", exact=True)
+    drop.select_option(label=["'<b>x</b>'", "'$a_1$'"])
+    expect(bench).to_contain_text("200 people x 6 items")
+    expect(bench.get_by_role("link", name="report.html")).to_have_count(0)
+    drop.select_option([])
+    expect(bench).to_contain_text("The chains pass every check")
+    bench.get_by_role("button", name="Remove").click()
+    expect(bench).not_to_contain_text("class.csv")
+
     bench.get_by_label("or an example").select_option("ecpe")
     expect(bench).to_contain_text("2,922 people")
     bench.get_by_label("model", exact=True).select_option("m3pl")
     bench.get_by_role("button", name="Fit", exact=True).click()
     expect(bench).to_contain_text("gone")
     bench.get_by_role("button", name="Cancel").click()
-    expect(bench).to_contain_text("Cancelled. The results below are the earlier ones.")
-
-    with page.expect_download() as download:
-        bench.get_by_role("link", name="report.html").click()
-    report = download.value.path().read_text("utf-8")
-    assert "2PL analysis of class.csv" in report
-    assert "<th>007</th>" in report
+    expect(bench).to_contain_text("Cancelled.")
+    expect(bench.get_by_role("link")).to_have_count(0)
