@@ -17,6 +17,10 @@ from .workbench_state import State
 type Edit = Callable[[State], State]
 
 _LOOK = {"style": {"description_width": "80px"}, "layout": {"width": "260px"}}
+_WIDE = _LOOK | {"layout": {"width": "392px"}}  # an export's headings are whole questions
+# Several times the most items that can be read. A file with a column for each person may have
+# 50,000, and a browser would have to draw them all in each of nine lists.
+MOST_LISTED = 5000
 _HINT = "In these lists, Ctrl-click (⌘-click on a Mac) adds a column or takes it off again."
 # Each control is named after the option of read_responses that the error messages mention.
 # The choice "" leaves the option out.
@@ -34,7 +38,7 @@ _SEVERAL_COLUMNS = ("items", "drop", "reverse", "accept")
 
 def _labelled(names: list[str], chosen: tuple[str, ...]) -> dict[str, str]:
     """Names as messages quote them. A chosen one stays listed, to be undone, if its column goes."""
-    return {repr(name): name for name in (*names, *chosen)}
+    return {repr(name): name for name in (*names[:MOST_LISTED], *chosen)}
 
 
 class ReadingForm(W.VBox):
@@ -61,15 +65,15 @@ class ReadingForm(W.VBox):
             for name in (*_ONE_COLUMN, *_CHOICES)
         ]
         parts = [W.SelectMultiple(description=name, **_LOOK) for name in LONG_PARTS]
-        lists = [W.SelectMultiple(description=name, **_LOOK) for name in _SEVERAL_COLUMNS]
+        lists = [W.SelectMultiple(description=name, **_WIDE) for name in _SEVERAL_COLUMNS]
         self.options = {c.description: c for c in (*boxes, *menus, *parts, *lists)}
         for control in self.options.values():
             control.observe(
                 lambda to: change(lambda s: s.with_entry(to.owner.description, to.new)), "value"
             )
 
-        self.long_parts = row(*parts)
-        panel = W.VBox([row(*boxes, *menus), W.Label(_HINT), self.long_parts, row(*lists)])
+        self.hint, self.long_parts = W.Label(), row(*parts)
+        panel = W.VBox([row(*boxes, *menus), self.hint, self.long_parts, row(*lists)])
         self.more = W.Accordion([panel], titles=["Reading options"])
         super().__init__([row(self.upload, self.example), self.key_file, self.more])
 
@@ -89,3 +93,5 @@ class ReadingForm(W.VBox):
             among = columns.in_file if name in LONG_PARTS else columns.by_person
             offer(self.options[name], _labelled(among, chosen), chosen)
         set_visible(self.long_parts, entries.get("long"))
+        is_cut = max(len(columns.in_file), len(columns.by_person)) > MOST_LISTED
+        self.hint.value = _HINT + (f" They hold the first {MOST_LISTED:,}." if is_cut else "")

@@ -361,6 +361,14 @@ def test_items_can_be_chosen_from_a_file_with_too_many(bench):
     assert bench.data.table.shape == (3, 2)
 
 
+def test_the_lists_say_when_they_are_cut_short(bench):
+    upload(
+        bench.form.upload, "wide.csv", ",".join(f"p{k}" for k in range(6000)) + "\n1" + ",0" * 5999
+    )
+    assert len(bench.form.options["drop"].options) == 5000
+    assert "first 5,000" in bench.form.hint.value
+
+
 def test_a_code_can_be_missing_in_one_item_only(bench):
     text = 'id,"a, b",c\np,55,55\nq,51,52\nr,53,58\ns,57,54\n'
     upload(bench.form.upload, "marks.csv", text)
