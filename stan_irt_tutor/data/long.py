@@ -20,6 +20,8 @@ NARROW = 6
 # Two columns of scores would share a pair of values this often by chance. If they next to never
 # do, they are people and items. Chance does that about once in 3,000.
 CHANCE_REPEATS = 8
+# Every row of a long table names its person and its item, but for the odd slip.
+FILLED = 0.9
 
 
 def long_columns(cells: pd.DataFrame, long: Any) -> Sequence[Any] | None:
@@ -51,7 +53,9 @@ def _suspected(cells: pd.DataFrame) -> tuple[str, str, str] | None:
     people = [name for name in said if ID.fullmatch(said[name]) or NAME.fullmatch(said[name])]
     if len(said) < 3 or (len(said) > NARROW and not items) or COUNT.fullmatch([*said.values()][-1]):
         return None
-    names = dict.fromkeys([*people, *items, *cells.columns[:NARROW]])
+    # Two items that different people answered share no pair of values either, but have blanks.
+    candidates = dict.fromkeys([*people, *items, *cells.columns[:NARROW]])
+    names = [n for n in candidates if (cells[n].notna() & (cells[n] != "")).mean() > FILLED]
     codes = {name: pd.factorize(cells[name], use_na_sentinel=False)[0] for name in names}
     distinct = {name: len(np.bincount(codes[name])) for name in names}
     recurring = [name for name in names if 1 < distinct[name] <= len(cells) / 1.5]

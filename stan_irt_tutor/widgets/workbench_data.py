@@ -7,7 +7,7 @@ from typing import Any
 from ..data.datasets import load_dataset
 from ..data.layout import find_table
 from ..data.long import STANDARD, long_columns, widened
-from ..data.notes import Notes
+from ..data.reading_log import Notes
 from ..data.reading import column_names, read_responses
 from ..data.responses import Responses
 from ..data.sheets import Upload

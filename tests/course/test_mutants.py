@@ -121,6 +121,8 @@ def loads(text, data):
 def prepared(name):
     source = Source(PROGRAMS[name].read_text())
     data = SCORES if "continuous" in name else BINARY
+    if "congeneric" in name:
+        data = SCORES | {"y": (SCORES["y"] - 110) / 15, "unit": np.linspace(1, 3, SCORES["J"])}
     return source, data, Reference(source.text, data)
 
 
