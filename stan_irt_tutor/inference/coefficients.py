@@ -49,10 +49,14 @@ def irt_reliability(model: Model, data: Responses, request: Request) -> Sampler:
 
 
 def needs_signed_slopes(model: Model, table: pd.DataFrame) -> bool:
-    """Whether some item does not clearly go with the rest, and has a slope of its own to show it.
+    """Whether items that do not clearly go with the rest could move reliability enough to matter.
 
     A slope that must be positive cannot be 0 or below. So it makes a weak or reversed item seem
-    to add to the total's true variance, and the total seem more reliable than it is.
+    to add to the total's true variance, and the total seem more reliable than it is. Each
+    standard error by which one of J slopes is pushed up moves reliability by about 1 / sqrt(J) of
+    its own, and a slope is pushed by about a third of what it falls short of `CLEARLY`, or more if
+    it is reversed.
     """
-    clear = item_rest(table) * np.sqrt(table.count()) > CLEARLY
-    return not (model.family.common_slope or clear.all())
+    z = (item_rest(table) * np.sqrt(table.count())).fillna(0)
+    shortfall = (CLEARLY - z).clip(lower=0).sum()
+    return bool(shortfall > np.sqrt(len(z))) and not model.family.common_slope

@@ -44,8 +44,8 @@ def fit_reliability(
     ----------
     data
         Responses, a DataFrame, an array or a file, with right-wrong or continuous scores. Ratings
-        count as continuous. Or the result of `fit_irt`. Its draws are used if every item clearly
-        goes with the rest. Otherwise its model is fitted again with slopes of either sign, because
+        count as continuous. Or the result of `fit_irt`. Its draws are used if the items clearly
+        go together. Otherwise its model is fitted again with slopes of either sign, because
         positive slopes overstate what weak and reversed items add.
     model
         "congeneric", the default, gives each item its own location, loading and error. "parallel"

@@ -59,13 +59,13 @@ class Family(ABC):
         return np.log(self.probability(category, logit, **extras))
 
     def information(self, logit: np.ndarray, **extras: Any) -> np.ndarray:
-        """Fisher information about the logit: the mean square of the log-probability's slope."""
+        """Fisher information about the logit: each category's slope squared, over its height."""
         total = np.zeros(())
         for category in range(self.categories):
-            below, here, above = (
-                self.probability(category, logit + step, **extras) for step in (-_STEP, 0, _STEP)
+            below, above = (
+                self.probability(category, logit + s, **extras) for s in (-_STEP, _STEP)
             )
-            total = total + here * (np.log(above / below) / (2 * _STEP)) ** 2
+            total = total + (above - below) ** 2 / (above + below) / (2 * _STEP**2)
         return total
 
     def respond(self, logit: np.ndarray, uniform: np.ndarray, **extras: Any) -> np.ndarray:
