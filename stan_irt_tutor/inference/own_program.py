@@ -15,7 +15,8 @@ from xarray import DataTree
 from ..data.responses import Responses
 from ..engine.explain import StanError
 from ..engine.program import OUTPUT_BLOCKS, Evaluation, Program, Values
-from ..engine.tree import arrays_of, as_dataset
+from ..engine.tree import arrays_of
+from ..errors import InputError
 from ..models.families.family import SCALE
 from ..models.model import Model
 from ..models.textbook import textbook_data
@@ -27,6 +28,8 @@ POINTS = 3  # at which the program is probed, each the end of a short chain
 AGREEMENT = 1e-3  # in a log density: above rounding over a million responses, below any slip
 SAFE_LOGIT = 25.0  # beyond this, 1 - p loses its digits in a program that works with p
 TAIL = 4.5  # an ability out where a bound or a truncation would show
+SAME_CHANCE = 1e-6  # between two workings of one probability: above rounding, below any slip
+_AXES = ("chain", "draw", "person", "item", "response", "dimension", "dimension2")
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,10 @@ class _Probe:
 
     def __init__(self, program: Program, model: Model, data: Responses, seed: int) -> None:
         self.program, self.model, self.rng = program, model, np.random.default_rng(seed)
-        self.data, self.parameters = (
-            textbook_data(model, data),
-            program.parsed.declared("parameters"),
-        )
-        brief: dict[str, Any] = {
-            "chains": POINTS,
-            "warmup": 40,
-            "draws": 1,
-            "max_depth": 4,
-            "seed": seed,
-        }
-        sample = partial(program.sample, self.data, keep=list(self.parameters), **brief)
+        self.data = textbook_data(model, data)
+        self.parameters = program.parsed.declared("parameters")
+        brief: dict[str, Any] = {"chains": POINTS, "warmup": 40, "draws": 1, "max_depth": 4}
+        sample = partial(program.sample, self.data, keep=list(self.parameters), seed=seed, **brief)
         try:  # CmdStan's eight digits do not always give back a valid Cholesky factor
             draws = arrays_of(sample(engine="embedded"))
         except StanError:
@@ -97,6 +92,11 @@ class _Probe:
 
 
 def meaning_of(program: Program, model: Model, data: Responses, seed: int) -> Meaning:
+    if taken := [name for name in program.parsed.declared(*OUTPUT_BLOCKS) if name in _AXES]:
+        raise InputError(
+            f"Your program has a variable `{taken[0]}`, and a fit needs that name for an axis of "
+            f"its draws. Call the variable something else, such as `my_{taken[0]}`."
+        )
     probe = _Probe(program, model, data, seed)
     mismatch = _other_variables(probe) or _other_likelihood(probe) or _other_abilities(probe)
     return Meaning(mismatch, _log_lik_fault(probe) if mismatch else "")
@@ -108,7 +108,8 @@ def _other_variables(probe: _Probe) -> str:
     needed = ["theta", "d" if several or "d" in declared else "b"]
     needed += ["a"] * (not model.family.common_slope) + [p.name for p in model.estimated]
     if lacking := [name for name in needed if name not in declared]:
-        return f"it has no `{lacking[0]}`"
+        blocks = "`parameters`, `transformed parameters` or `generated quantities`"
+        return f"it has no `{lacking[0]}` in {blocks}"
     try:
         slopes = np.array([probe.values(found)["a"][0, 0] for found in probe.base])
         probe.named_density(probe.base[0], probe.data["y"])
@@ -125,7 +126,8 @@ def _other_likelihood(probe: _Probe) -> str:
     y, found = probe.flipped(abs(np.array([*map(probe.logits, probe.base)])).max(0) < SAFE_LOGIT)
     if all(probe.follows(base, other, y) for base, other in zip(probe.base, found, strict=True)):
         return ""
-    return f"its likelihood is not {probe.model.formula()}"
+    reading = ", with its `d` as the intercept" * ("d" in probe.base[0].values)
+    return f"its likelihood is not {probe.model.formula()}{reading}"
 
 
 def _other_abilities(probe: _Probe) -> str:
@@ -137,30 +139,50 @@ def _other_abilities(probe: _Probe) -> str:
     near, far = probe.at([start | shuffled, start | ends], y)
     reach = SCALE * TAIL * abs(probe.values(base)["a"]).sum(axis=-1).max()
     rounded_away = not far.values and reach > SAFE_LOGIT
-    moved = near.values and not np.allclose(near.values["theta"], base.values["theta"])
-    if moved and probe.follows(base, near, y) and (rounded_away or probe.follows(base, far, y)):
+    if not (near.values and _only_abilities_differ(probe.values(base), probe.values(near))):
+        return "its abilities are not standard normal, and independent of its items"
+    if probe.follows(base, near, y) and (rounded_away or probe.follows(base, far, y)):
         return ""
-    return "its abilities are not standard normal"
+    linked = ", correlated only by `L` or `correlation`" * probe.model.population.several
+    return f"its abilities are not standard normal{linked}"
+
+
+def _only_abilities_differ(one: Values, other: Values) -> bool:
+    return [name for name in one if not np.allclose(one[name], other[name])] == ["theta"]
 
 
 def _log_lik_fault(probe: _Probe) -> str:
-    """`log_lik` is usable if its sum moves as the density does, when the answers change."""
+    """`log_lik` is usable if it has each answer's own log probability under the model block.
+
+    When answers are reversed, its sum must move as the density does. Their probabilities must turn
+    into their complements, and the others' must stay.
+    """
     each = np.array([found.values.get("log_lik", []) for found in probe.base])
     if each.shape[1:] != probe.data["y"].shape:
         return "it has no `vector[N] log_lik`"
-    _, found = probe.flipped((each < -np.exp(-SAFE_LOGIT)).all(axis=0))
+    y, found = probe.flipped((abs(each) > np.exp(-SAFE_LOGIT)).all(axis=0))
+    reversed_ = y != probe.data["y"]
     for base, before, other in zip(probe.base, each, found, strict=True):
-        stated = np.sum(other.values.get("log_lik", np.nan) - before)
-        if not abs(other.log_density - base.log_density - stated) < AGREEMENT:
+        after = other.values.get("log_lik", np.nan)
+        gap = other.log_density - base.log_density - np.sum(after - before)
+        if not (reversed_.any() and abs(gap) < AGREEMENT):
             return "its `log_lik` is not the likelihood in its `model` block"
+        expected = np.where(reversed_, -np.expm1(before), np.exp(before))
+        if not np.allclose(np.exp(after), expected, rtol=0, atol=SAME_CHANCE):
+            return "its `log_lik[n]` is not the log probability of `y[n]` alone"
     return ""
 
 
+def _by_response(sizes: tuple[str, ...]) -> bool:
+    return "N" in sizes or {"P", "J"} <= set(sizes)
+
+
 def own_sampler(model: Model, data: Responses, request: Request, meaning: Meaning) -> Sampler:
-    """`model.own_source` is the program. A variable with a value for each response is left out."""
+    """`model.own_source` is the program. What it derives for each response is left out."""
     program = Program(str(model.own_source))
     declared = program.parsed.declared(*OUTPUT_BLOCKS)
-    keep = [name for name, variable in declared.items() if "N" not in variable.sizes]
+    sampled = program.parsed.declared("parameters")
+    keep = [name for name in declared if name in sampled or not _by_response(declared[name].sizes)]
     if not meaning.mismatch:
         keep = [name for name in keep if name == "theta" or "P" not in declared[name].sizes]
         sampler = with_every_ability(model, data, request, also=keep)
@@ -182,8 +204,10 @@ def own_sampler(model: Model, data: Responses, request: Request, meaning: Meanin
 
 
 def _with_replicates_apart(tree: DataTree) -> DataTree:
-    if "y_rep" in tree["posterior"]:
-        y_rep = {"y_rep": arrays_of(tree)["y_rep"].astype(np.int8)}
-        tree["posterior_predictive"] = as_dataset(y_rep, dims={"y_rep": ["response"]})
-        tree["posterior"] = tree["posterior"].to_dataset().drop_vars("y_rep")
+    """Only a 0 or a 1 for each response is a replicate of the data."""
+    posterior = tree["posterior"].to_dataset()
+    if "y_rep" in posterior and "response" in posterior["y_rep"].dims:
+        tree["posterior"], y_rep = posterior.drop_vars("y_rep"), posterior["y_rep"]
+        if ((y_rep == 0) | (y_rep == 1)).all():
+            tree["posterior_predictive"] = y_rep.astype(np.int8).to_dataset()
     return tree

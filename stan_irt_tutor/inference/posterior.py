@@ -20,7 +20,8 @@ PAPER_HIERARCHY = ("m_b", "s_b", "s_a")
 def standard_values(model: Model, raw: Values, items: int) -> Values:
     """`a` by item and dimension, `d`, the extras, `correlation` and any `theta`, by chain and draw.
 
-    A program may have `b` for `d`, one value for all items, no slope, or `L` for `correlation`.
+    A program may have `b` for `d`, one value for all items or all pairs of dimensions, no slope,
+    or `L` for `correlation`.
     """
     draws, width = next(iter(raw.values())).shape[:2], len(model.population.dimensions)
 
@@ -29,7 +30,8 @@ def standard_values(model: Model, raw: Values, items: int) -> Values:
         return np.broadcast_to(given, (*draws, items, width)).astype(float)
 
     a = by_item(raw.get("a", 1.0), width)
-    values = {"a": a, "d": by_item(raw["d"])[..., 0] if "d" in raw else -a[..., 0] * raw["b"]}
+    d = by_item(raw["d"]) if "d" in raw else -a * by_item(raw["b"])
+    values = {"a": a, "d": d[..., 0]}
     values |= {
         parameter.name: by_item(raw[parameter.name])[..., 0] for parameter in model.estimated
     }
@@ -37,6 +39,7 @@ def standard_values(model: Model, raw: Values, items: int) -> Values:
     if model.population.several:
         root = raw.get("L", np.zeros((*draws, width, width)))
         correlation = raw["correlation"] if "correlation" in raw else root @ root.mT
+        correlation = correlation[..., None, None] if correlation.ndim == 2 else correlation
         values["correlation"] = np.where(np.eye(width, dtype=bool), 1.0, correlation)
     if "theta" in raw:
         values["theta"] = raw["theta"].reshape(*draws, -1, width)
@@ -52,12 +55,19 @@ def _turned(values: Values) -> Values:
     return {name: x * flips.get(name, 1) for name, x in values.items()}
 
 
+def _repeats(own: np.ndarray, ours: np.ndarray) -> bool:
+    """Whether a program's variable has our values, to the digits that CmdStan writes."""
+    own, ours = (x.reshape(*x.shape[:2], -1) for x in (own, ours))
+    return own.shape[2] in (1, ours.shape[2]) and np.allclose(own, ours, rtol=1e-4, atol=1e-6)
+
+
 def as_fit_tree(
     model: Model, data: Responses, tree: DataTree, also: Iterable[str] = PAPER_HIERARCHY
 ) -> DataTree:
     """A posterior over named items, and any abilities in a group of their own.
 
-    Any of the variables in `also` that the program has are kept as they are.
+    Any of the variables in `also` that the program has are kept as they are. One that has a name
+    of ours in another sense is kept with `own_` before its name.
     """
     raw, population = arrays_of(tree), model.population
     values = standard_values(model, raw, data.table.shape[1])
@@ -72,8 +82,10 @@ def as_fit_tree(
     if population.several:
         named |= {"a": values["a"], "mdisc": length}
         dims["a"] = ["item", "dimension"]
-    others = {name: raw[name] for name in also if name in raw and name not in dims}
-    named |= {n: x[..., 0] if x.shape[2:] == (1,) else x for n, x in others.items()}
+    for name in [name for name in also if name in raw and name != "theta"]:
+        own = raw[name][..., 0] if raw[name].shape[2:] == (1,) else raw[name]
+        if not (name in named and _repeats(own, named[name])):
+            named[f"own_{name}" if name in dims else name] = own
     tree["posterior"] = as_dataset(named, coords, dims)
     if theta is not None:
         tree["abilities"] = as_dataset(

@@ -17,7 +17,7 @@ from ..analysis.score_variance import hpd
 from ..data.responses import chosen
 from ..display import Part, Table
 from ..engine.tree import arrays_of, as_dataset
-from ..errors import InputError, one_of, whole_number
+from ..errors import InputError, listed, one_of, whole_number
 from ..inference.coefficients import irt_reliability, needs_signed_slopes, of_irt_tree
 from ..inference.irt_samplers import last_draws
 from ..inference.sampling import Request, until_sound
@@ -188,6 +188,8 @@ class IRTFit(Fit):
 
         names, model = self.data.table.columns, self.definition
         shown = list(names) if items is None else chosen("items", items, names)
+        if not shown:
+            raise InputError(f"items= is empty. Leave it out, or name some of {listed(names)}.")
         table, places = self.items().loc[shown], names.get_indexer(pd.Index(shown))
         match one_of("kind", kind, PLOTS):
             case "items":
@@ -243,7 +245,7 @@ class IRTFit(Fit):
         if model.population.several:
             medians = items.filter(regex=r"(?<!_lower)(?<!_upper)$")
             estimates = [medians, f"Posterior medians, on the 1.7 scale: {model.formula()}."]
-            estimates += [self.correlations()] if model.population.correlated else []
+            estimates += [self.correlations()] if np.ptp(self.item_draws.root, axis=0).any() else []
         return [
             f"{self._title} fitted to {self.data.describe()}",
             *estimates,

@@ -58,6 +58,8 @@ def correlation_table(items: ItemDraws, names: pd.Index) -> Table:
     draws = (items.root @ items.root.mT)[:, first, second]
     pairs = [f"{names[i]}, {names[k]}" for i, k in zip(first, second, strict=True)]
     table = Table(with_interval("correlation", draws), pairs).rename_axis("dimensions")
+    if not np.ptp(draws, axis=0).any():
+        return table.captioned("The model fixes these correlations, so they are not estimates.")
     return table.captioned("Correlations between abilities: posterior medians and 95% intervals.")
 
 

@@ -177,6 +177,95 @@ def test_no_log_lik_or_a_wrong_one_gives_no_loo(extra, fault):
             fit.predictive_check()
 
 
+def test_items_that_move_with_the_abilities_are_another_model():
+    source = edited(
+        *("vector[J] b;", "vector[J] raw;", "b ~ normal", "raw ~ normal"),
+        *("model {", "transformed parameters { vector[J] b = raw + 9 * mean(theta); } model {"),
+    )
+    assert "independent of its items" in meaning(source).mismatch
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "log_lik[n] = p[n]",
+        "log_lik[n] = 0",
+        "log_lik[n] = -bernoulli_lpmf(y[n] | p[n])",
+        "log_lik[n] = bernoulli_lpmf(y[n] | p[n]) + std_normal_lpdf(theta[person[n]])",
+        "log_lik[N + 1 - n] = bernoulli_lpmf(y[n] | p[n])",
+    ],
+)
+def test_a_log_lik_must_be_each_answers_own_log_probability(wrong):
+    right = edited(CHANCE, CEILING) + outputs(CEILING)
+    source = edited("log_lik[n] = bernoulli_lpmf(y[n] | p[n])", wrong, source=right)
+    assert "is not the" in meaning(source).log_lik_fault
+
+
+def brief_fit(source, model="3pl", data=DATA):
+    return tutor.fit_irt(data, model, program=source, chains=2, draws=30, warmup=40, seed=1)
+
+
+@pytest.mark.parametrize(
+    "y_rep",
+    [
+        "array[P, J] int y_rep = rep_array(1, P, J);",
+        "array[P] int y_rep = rep_array(1, P);",
+        f"vector[N] y_rep = {CEILING};",
+    ],
+)
+def test_only_an_answer_for_each_response_is_a_replicate(y_rep):
+    fit = brief_fit(edited(CHANCE, CEILING) + f"generated quantities {{ {y_rep} }}")
+    with pytest.raises(tutor.InputError, match=saying("array[N] int y_rep")):
+        fit.predictive_check()
+
+
+def test_one_difficulty_can_serve_all_items():
+    fit = brief_fit(edited("vector[J] b", "real b", "b[item]", "b"))
+    assert np.ptp(fit.items()["b"]) < 1e-9
+
+
+def test_a_name_of_ours_in_another_sense_keeps_its_draws():
+    source = tutor.textbook("2pl").source + "generated quantities { real c = mean(a); }"
+    posterior = brief_fit(edited("-d ./ a", "d ./ a", source=source), "2pl").idata.posterior
+    np.testing.assert_allclose(posterior["own_b"], -posterior["b"], rtol=1e-5)
+    np.testing.assert_allclose(posterior["own_c"], posterior["a"].mean("item"), rtol=1e-5)
+    assert set(posterior.data_vars) == {"a", "b", "c", "d", "own_b", "own_c"}
+
+
+def test_a_variable_named_as_an_axis_is_refused_before_sampling():
+    with pytest.raises(tutor.InputError, match="`my_response`"):
+        meaning(THREE_PL + "generated quantities { real response = mean(b); }")
+
+
+TWO_ABILITIES = """
+data { int P, J, N, D; array[N] int person, item, y; matrix[J, D] Q; }
+parameters { matrix[P, D] z; matrix<lower=0>[J, D] slope; vector[J] d; }
+transformed parameters { matrix[J, D] a = slope .* Q; matrix[P, D] theta = z; }
+model {
+  to_vector(z) ~ normal(0, 1); to_vector(slope) ~ lognormal(0, 0.5); d ~ normal(0, 2);
+  y ~ bernoulli_logit(1.7 * (rows_dot_product(a[item], theta[person]) + d[item]));
+}
+"""
+
+
+def test_correlations_that_a_program_fixes_are_not_shown_as_estimates():
+    fit = brief_fit(TWO_ABILITIES, "m2pl", tutor.simulate("m2pl", 60, 6, seed=1))
+    assert "not estimates" in repr(fit.correlations())
+    assert "correlation_lower" not in repr(fit)
+
+
+def test_two_abilities_can_have_one_number_as_their_correlation():
+    mixed = "theta[:, 2] = correlation * z[:, 1] + sqrt(1 - correlation^2) * z[:, 2];"
+    source = edited(
+        *("vector[J] d;", "vector[J] d; real<lower=-1, upper=1> correlation;"),
+        *("theta = z;", f"theta = z; {mixed}"),
+        source=TWO_ABILITIES,
+    )
+    fit = brief_fit(source, "m2pl", tutor.simulate("m2pl", 60, 6, seed=1))
+    own = float(fit.idata.posterior["own_correlation"].median())
+    assert fit.correlations()["correlation"].item() == pytest.approx(own)
+
+
 def test_a_minor_mode_does_not_pass():
     """This prior holds the chains in the mode that follows the ten weaker items."""
     q = np.array([[1, 0]] * 10 + [[0, 1]] * 4)
