@@ -28,6 +28,12 @@ def shipped(*parts: str) -> Path:
     return root.joinpath(*parts)
 
 
+def existing_file(path: PathLike) -> Path:
+    if not (file := Path(path).expanduser()).is_file():
+        raise InputError(f"There is no file {str(path)!r}. Check the name and the working folder.")
+    return file
+
+
 def checked_suffix(path: PathLike, what: str, suffixes: Sequence[str]) -> str:
     """The ending of `path` if it is one of `suffixes`, or the first of them if it has none.
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from ..engine.progress import Bar
 from ..models.items import ItemDraws, evenly
@@ -72,6 +73,11 @@ def summarised(
             results.append(summarise(table * summarise.seen))
             bar.update(k / count)
     return {name: np.array([one[name].ravel() for one in results], float) for name in results[0]}
+
+
+def worst_items(z: pd.Series, most: int) -> pd.Index:
+    """The items whose statistics lie furthest from the replicates', worst first."""
+    return (z**2).groupby("item").mean().nlargest(most).index
 
 
 def compared(values: np.ndarray, counts: bool) -> tuple[dict[str, np.ndarray], float]:

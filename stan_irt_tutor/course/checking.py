@@ -248,11 +248,9 @@ class _Case:
     def _other_bounds(self, answer: Density, rescaled: Container[str] = ()) -> str:
         """Other bounds turn the same unconstrained numbers into other values."""
         points = np.random.default_rng(0).uniform(-2, 2, (_FEW, self.space.size))
-        both = list(zip(self.density.parameters(points), answer.parameters(points), strict=True))
+        both = self.density.parameters(points), answer.parameters(points)
         for name in (name for name in self.space.declared if name not in rescaled):
-            ours, theirs = np.array([(one[name], other[name]) for one, other in both]).swapaxes(
-                0, 1
-            )
+            ours, theirs = (np.array([at[name] for at in values]) for values in both)
             if not np.allclose(theirs, ours, rtol=1e-10, atol=1e-12 * abs(ours).max(initial=0)):
                 return self._bounds_differ(answer, name)
         return ""
@@ -284,7 +282,7 @@ class _Case:
 
     def _part(self, answer: Density, found: Comparison) -> str:
         """A difference that stays the same when the responses change is not in the likelihood."""
-        model = self.source[self.source.blocks["model"]] if "model" in self.source.blocks else ""
+        model = self.source.code_of("model")
         variates = re.findall(rf"({NAME})\s*(?:\[[^~|;]*\])?\)?\s*(?:~|\|(?!\|))", model)
         observed = [n for n in dict.fromkeys(variates) if n in self.source.declared("data")]
         arrays = {name: np.asarray(self.density.data[name], float) for name in observed}

@@ -7,7 +7,7 @@ import numpy as np
 
 from .density import Density
 from .locating import Bulk, numbers_in, typical_with
-from .tails import NEGLIGIBLE, Probes, landmarks, summits
+from .tails import NEGLIGIBLE, Probes, bracket, landmarks, summits
 
 TOLERANCE = 1e-6  # of a log density in the bulk
 _RELATIVE = 1e-13  # rounding in a long sum, as a share of its size
@@ -105,14 +105,12 @@ def _edges(reference: Density, answer: Density, found: Comparison, far: np.ndarr
     ways = found.probes.points[far] - base
     ways = ways[np.argsort(abs(ways).sum(axis=1), kind="stable")]
     ways = ways[np.unique(np.sign(ways), axis=0, return_index=True)[1]]  # the nearest each way
-    inner, outer = np.zeros((len(ways), 1)), np.ones((len(ways), 1))
-    for _ in range(_HALVINGS):
-        middle = (inner + outer) / 2
-        points = base + middle * ways
-        with np.errstate(invalid="ignore"):
-            apart = abs(answer(points) - found.offset - reference(points))[:, None] > _LEAD
-        inner, outer = np.where(apart, inner, middle), np.where(apart, middle, outer)
-    return np.asarray(base + outer * ways)
+
+    @np.errstate(invalid="ignore")
+    def apart(points: np.ndarray) -> np.ndarray:
+        return abs(answer(points) - found.offset - reference(points)) > _LEAD
+
+    return bracket(base, ways, apart, _HALVINGS)[1]
 
 
 def _noise(reference: Density, answer: Density, bulk: Bulk) -> float:

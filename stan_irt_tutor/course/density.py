@@ -1,16 +1,14 @@
 """A program's log density and variables, at many unconstrained points at a time."""
 
-import json
 from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from ..engine.explain import StanError, run_error
-from ..engine.inputs import as_json
-from ..engine.process import JobFailed, JobLost, call
-from ..engine.program import Data, Program, Values
+from ..engine.explain import StanError
+from ..engine.job import Job
+from ..engine.program import Data, Program, Values, prepare
 from .probing import Space
 
 _BATCH = 250  # points in one job, so that a timeout means an endless loop and not much work
@@ -39,7 +37,7 @@ class Density:
         rows = np.zeros((len(points), 1 + self.space.size))
         for start in range(0, len(points) if self.space.size else 0, _BATCH):
             batch = slice(start, start + _BATCH)
-            rows[batch] = self._call("densities", points=points[batch][:, self.order])
+            rows[batch] = self._job.run("densities", points=points[batch][:, self.order])
         heights = np.where(np.isfinite(rows[:, 0]), rows[:, 0], -np.inf)
         return heights, rows[:, 1:][:, np.argsort(self.order)]
 
@@ -62,9 +60,10 @@ class Density:
         return table, allowed
 
     def _variables(self, points: np.ndarray, seed: int) -> Values:
-        if self._engine[0] == "embedded":
-            return dict(self._call("variables", points=points[:, self.order], seed=seed))
-        found = [at for *_, at in self._call("evaluate", points=self.parameters(points), seed=seed)]
+        if self._job.engine == "embedded":
+            return dict(self._job.run("variables", points=points[:, self.order], seed=seed))
+        evaluated = self._job.run("evaluate", points=self.parameters(points), seed=seed)
+        found = [at for *_, at in evaluated]
         return {
             name: np.array([at.get(name, value * np.nan) for at in found])
             for name, value in next(filter(None, found), {}).items()
@@ -72,26 +71,18 @@ class Density:
 
     def failure_to_start(self) -> StanError | None:
         """Stan's error if its sampler cannot start. Any other fault in the program raises."""
-        return self._engine[2]
+        return self._prepared[1]
+
+    @property
+    def _job(self) -> Job:
+        return self._prepared[0]
 
     @cached_property
-    def _engine(self) -> tuple[str, dict[str, Any], StanError | None]:
+    def _prepared(self) -> tuple[Job, StanError | None]:
         try:
-            with self.program._job(self.data, None, self.timeout, prefer_embedded=True) as job:
-                engine, text, arguments, _ = job
+            return prepare(self.program, self.data, timeout=self.timeout), None
         except StanError as error:
             if not any(phrase in str(error) for phrase in _SAMPLER_FAULTS):
                 raise
-            text = as_json(self.program.parsed, self.data, self.timeout)
-            return "embedded", {"source": self.program.source, "data": text}, error
-        if engine == "cmdstan":  # whose data file lasts only as long as the job
-            arguments = arguments | {"data": json.loads(text)}
-        return engine, arguments, None
-
-    def _call(self, job: str, **arguments: Any) -> Any:
-        engine, given, _ = self._engine
-        limit = self.timeout if engine == "embedded" else None
-        try:
-            return call(f"{job}_{engine}", timeout=limit, **given, **arguments)
-        except (JobFailed, JobLost) as error:
-            raise run_error(self.program.parsed, str(error)) from None
+            data = self.space.job.arguments["data"]
+            return Job.embedded(self.program.parsed, data, self.timeout), error

@@ -40,7 +40,7 @@ def setup(shared: bool = False) -> None:
         os.environ["CMDSTAN"] = str(toolchain.ours().home)  # not one that only we can read
         os.umask(0o022)
     tools = toolchain.install() if shared else toolchain.find() or toolchain.install()
-    print(f"CmdStan {'.'.join(map(str, tools.version))} is in {tools.home}", flush=True)
+    print(f"CmdStan {tools.release} is in {tools.home}", flush=True)
     for kind, name in PROGRAMS:
         started = monotonic()
         library(kind, name).build.make()
@@ -79,9 +79,7 @@ def _part(part: str) -> Callable[[], str]:
             raise RuntimeError(f"not installed yet. {fixes[part]}")
         if fault := tools.faults.get(part) or tools.faults.get("CmdStan"):
             raise RuntimeError(f"{fault}. {fixes[part]}")
-        return (
-            f"{'.'.join(map(str, tools.version))} in {tools.home}" if part == "CmdStan" else "works"
-        )
+        return f"{tools.release} in {tools.home}" if part == "CmdStan" else "works"
 
     return check
 

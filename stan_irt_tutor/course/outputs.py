@@ -11,7 +11,7 @@ from ..engine.source import NAME, Source, names_in
 from .comparing import TOLERANCE, slack
 from .density import Density
 from .locating import Bulk, numbers_in
-from .tails import NEGLIGIBLE, Probes, landmarks
+from .tails import NEGLIGIBLE, Probes, bracket, landmarks
 
 _RELATIVE = 1e-10  # rounding as a share of a value, which matters if it hardly varies
 _FLOOR = 1e-14  # and as a share of the parameters, which matters if it should be zero
@@ -22,8 +22,7 @@ _HALVINGS = 16  # each to within this many halvings of its distance from the bas
 
 def results(source: Source) -> list[str]:
     """The variables that are there only to be reported. Any other is a step, free to differ."""
-    model = source[source.blocks["model"]] if "model" in source.blocks else ""
-    used, assigned = names_in(model), _assignments(source)
+    used, assigned = names_in(source.code_of("model")), _assignments(source)
     while more := {n for name, value in assigned if name in used for n in names_in(value)} - used:
         used |= more
     derived = [name for name in source.declared("transformed parameters") if name not in used]
@@ -80,20 +79,16 @@ class Outputs:
         """Add a point on each side of each place where a discrete variable changes."""
         if not (steps := self._steps()):
             return
-        inner, outer = np.zeros((len(steps), 1)), np.ones((len(steps), 1))
-        base, ways = self.points[0], self.points[[row for *_, row in steps]] - self.points[0]
-        for _ in range(_HALVINGS):
-            middle = (inner + outer) / 2
-            found = self.density.variables(base + middle * ways)[0]
-            arrived = [
-                [
-                    name in found
-                    and found[name][k].flat[element] == self.fixed[name][row].flat[element]
-                ]
-                for k, (name, element, row) in enumerate(steps)
+
+        def arrived(points: np.ndarray) -> list[bool]:
+            found = self.density.variables(points)[0]
+            return [
+                name in found and found[name][k].flat[at] == self.fixed[name][row].flat[at]
+                for k, (name, at, row) in enumerate(steps)
             ]
-            inner, outer = np.where(arrived, inner, middle), np.where(arrived, middle, outer)
-        points = np.vstack([base + inner * ways, base + outer * ways])
+
+        base, ends = self.points[0], self.points[[row for *_, row in steps]]
+        points = np.vstack(bracket(base, ends - base, arrived, _HALVINGS))
         self.points = np.vstack([self.points, points])
         self.fall = np.concatenate([self.fall, self.bulk.heights[0] - self.density(points)])
         table = self.density.variables(self.points)[0]

@@ -2,13 +2,11 @@
 
 import re
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ..engine.explain import run_error
 from ..engine.inputs import as_json
-from ..engine.process import JobFailed, JobLost, call
+from ..engine.job import Job
 from ..engine.program import Data, Program, Values
 from ..engine.source import split
 
@@ -33,29 +31,21 @@ class Space:
     """A program's parameters alone: what turns unconstrained numbers into their values."""
 
     def __init__(self, program: Program, data: Data, timeout: float) -> None:
-        self.source, self.timeout = program.parsed, timeout
+        self.source = program.parsed
         self.declared = self.source.declared("parameters")
         words = set(
             re.findall(r"\w+", " ".join(self.source[d.statement] for d in self.declared.values()))
         )
         needs = words & {*self.source.declared("transformed data"), *self.source.functions}
         blocks = ["data", "parameters", *(["functions", "transformed data"] if needs else [])]
-        self.job: dict[str, Any] = {
-            "source": self.source.only(*blocks),
-            "data": as_json(self.source, data, timeout),
-        }
-        self.size = int(self._call("dimension")) if self.declared else 0
-
-    def _call(self, job: str, **arguments: Any) -> Any:
-        try:
-            return call(job, timeout=self.timeout, **self.job, **arguments)
-        except (JobFailed, JobLost) as error:
-            raise run_error(self.source, str(error)) from None
+        given = {"source": self.source.only(*blocks), "data": as_json(self.source, data, timeout)}
+        self.job = Job(self.source, "embedded", given, timeout)
+        self.size = int(self.job.run("dimension")) if self.declared else 0
 
     def at(self, points: np.ndarray) -> list[Values]:
-        found = self._call("constrain", points=points) if self.size else [{} for _ in points]
+        found = self.job.run("variables", points=points, seed=1) if points.size else {}
         empty = dict.fromkeys(self.declared, np.empty(0))  # the engine omits those of size zero
-        return [empty | values for values in found]
+        return [empty | {name: x[k] for name, x in found.items()} for k in range(len(points))]
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:

@@ -1,10 +1,11 @@
 """Choose the points at which two programs are compared: the bulk, and every element's tails."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .density import Density
 from .locating import Bulk
@@ -87,6 +88,18 @@ def summits(density: Density, bulk: Bulk, leads: np.ndarray, floor: float) -> np
         falls = np.column_stack([found[:, 1:] < found[:, :-1], np.ones(len(points), bool)])
         points = tried[np.arange(len(points)), falls.argmax(axis=1)]  # the nearest peak
     return np.vstack(arrived)
+
+
+def bracket(
+    base: np.ndarray, ways: np.ndarray, passed: Callable[[np.ndarray], ArrayLike], halvings: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """On each way out from the base, the points just before and just after `passed` turns true."""
+    inner, outer = np.zeros((len(ways), 1)), np.ones((len(ways), 1))
+    for _ in range(halvings):
+        middle = (inner + outer) / 2
+        beyond = np.reshape(passed(base + middle * ways), (-1, 1))
+        inner, outer = np.where(beyond, inner, middle), np.where(beyond, middle, outer)
+    return base + inner * ways, base + outer * ways
 
 
 def _within(density: Density, bulk: Bulk) -> Probes:

@@ -32,10 +32,11 @@ def as_json(source: Source, data: Mapping[str, Any] | None, timeout: float | Non
                 hint = " Transpose it." if given[::-1] == shape else ""
                 message = f"`{name}` is declared with size {shape}, but has size {given}.{hint}"
                 raise run_error(source, message, declared[name].statement)
-    return _dump(values)
+    return dump(values)
 
 
-def _dump(values: Mapping[str, Any]) -> str:
+def dump(values: object) -> str:
+    """As JSON, with any NumPy arrays and numbers in it."""
     return json.dumps(values, default=lambda array: array.tolist())
 
 
@@ -89,7 +90,7 @@ def _evaluate(
     ]
     text = source.only("functions")
     text += f"data {{ {' '.join(lines)} }} generated quantities {{ int size_ = {size}; }}"
-    job: dict[str, Any] = {"source": text, "data": _dump(used), "timeout": timeout}
+    job: dict[str, Any] = {"source": text, "data": dump(used), "timeout": timeout}
     allowance = loops.preparing(source, job["data"])
     try:
         with Bar("Working out the sizes", expected=loops.ENDLESS_SECONDS) as bar:

@@ -3,9 +3,7 @@
 import re
 import secrets
 import sys
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,12 +13,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, one_of, whole_number
-from ..files import PathLike, checked_suffix, shipped, write_text
+from ..files import PathLike, checked_suffix, existing_file, shipped, write_text
 from . import guards, loops
 from .arguments import check_inits, check_labels, checked_keep, checked_settings, shapes_of
 from .builds import Build
-from .explain import StanError, error_at, run_error, syntax_error
+from .explain import StanError, error_at, syntax_error
 from .inputs import as_json
+from .job import Job, explaining
 from .limits import Stalled
 from .process import JobFailed, JobLost, call
 from .progress import Bar
@@ -45,15 +44,6 @@ class Evaluation(NamedTuple):
     log_density: float
     gradient: np.ndarray
     values: Values
-
-
-class _Job(NamedTuple):
-    """A program and its data, made ready for one engine."""
-
-    engine: str
-    data: str  # as JSON
-    arguments: dict[str, Any]  # that every job on this engine takes
-    about: dict[str, str]  # for the result's attributes
 
 
 def new_seed(seed: int | None) -> int:
@@ -109,10 +99,7 @@ class Program:
         path
             The file.
         """
-        if not (file := Path(path).expanduser()).is_file():
-            raise InputError(
-                f"There is no file {str(path)!r}. Check the name and the working folder."
-            )
+        file = existing_file(path)
         return cls(file.read_text(encoding="utf-8-sig", errors="replace"), file.stem)
 
     def save(self, path: PathLike) -> Path:
@@ -183,8 +170,10 @@ class Program:
         kept, shapes = checked_keep(keep, declared), shapes_of(declared, data)
         check_inits(run.inits, {name: shapes[name] for name in self.parsed.declared("parameters")})
         check_labels(coords, dims, shapes)
-        with self._job(data, engine) as job:
-            draws, statistics, divergences = self._run_chains(job, run, kept, seed)
+        if engine is None:
+            engine = forced_engine() or ("cmdstan" if self.build.find() else None)
+        job = prepare(self, data, engine)
+        draws, statistics, divergences = self._run_chains(job, run, kept, seed)
         check_labels(coords, dims, shapes | {name: x.shape[2:] for name, x in draws.items()})
         guards.check_draws(self.parsed, draws)
         for name in draws:
@@ -195,16 +184,16 @@ class Program:
         tree.attrs.update(thin=run.thin, divergences=divergences)
         return tree
 
-    def _run_chains(self, job: _Job, run: Settings, keep: list[str], seed: int) -> Any:
+    def _run_chains(self, job: Job, run: Settings, keep: list[str], seed: int) -> Any:
         fixed = not self.parsed.declared("parameters")
         options = run.for_cmdstan(fixed) if job.engine == "cmdstan" else run.for_embedded()
-        options |= job.arguments | {"keep": keep, "seed": seed}
+        options |= {"keep": keep, "seed": seed}
         if not self.trusted and loops.open_ended(self.parsed):
-            allowance = loops.iterating(self.parsed, job.data, run, job.engine)
+            allowance = loops.iterating(self.parsed, job.arguments["data"], run, job.engine)
             options |= {"allowance": allowance, "refresh": 1}
         try:
             with Bar(f"Sampling {self.name}") as bar:
-                return call(f"sample_{job.engine}", bar=bar, parts=run.chains, echo=True, **options)
+                return job.run("sample", bar=bar, parts=run.chains, echo=True, **options)
         except Stalled as used:
             raise loops.endless(self.parsed, str(used), "write it as a `for` loop") from None
 
@@ -232,67 +221,48 @@ class Program:
         timeout
             Seconds after which the program is taken to be in an endless loop.
         """
-        with self._job(data, engine, timeout, prefer_embedded=True) as job:
-            limit = timeout if job.engine == "embedded" else None
-            name = f"evaluate_{job.engine}"
-            results = call(name, points=points, seed=seed, timeout=limit, **job.arguments)
+        results = prepare(self, data, engine, timeout).run("evaluate", points=points, seed=seed)
         return [Evaluation(*result) for result in results]
 
-    @contextmanager
-    def _job(
-        self,
-        data: Data | None,
-        engine: str | None,
-        timeout: float | None = None,
-        prefer_embedded: bool = False,
-    ) -> Iterator[_Job]:
-        """Choose the engine, and make the program and its data ready for it."""
-        if engine is not None:
-            engine = one_of("engine", engine, ENGINES)
-        elif not prefer_embedded:
-            engine = forced_engine() or ("cmdstan" if self.build.find() else None)
+
+def prepare(
+    program: Program, data: Data | None, engine: str | None = None, timeout: float | None = None
+) -> Job:
+    """Make a program ready for an engine: by default the embedded one, if that is faithful."""
+    engine = None if engine is None else one_of("engine", engine, ENGINES)
+    with explaining(program.parsed):
+        text = as_json(program.parsed, data, timeout)
+        if engine == "cmdstan":
+            return _for_cmdstan(program, text)
+        if not (reason := _unfaithful(program, text, timeout)):
+            return Job.embedded(program.parsed, text, timeout)
+        if engine == "embedded":
+            raise StanError(f'Use engine="cmdstan" for this program: {reason}.')
+        if not program.build.find():
+            print(f"This needs CmdStan, because {reason}. Compiling takes about a minute.")
         try:
-            text, reason = as_json(self.parsed, data, timeout), ""
-            if engine != "cmdstan" and (reason := self._unfaithful(text, timeout)):
-                if engine == "embedded":
-                    raise StanError(f'Use engine="cmdstan" for this program: {reason}.')
-                if not self.build.find():
-                    print(f"This needs CmdStan, because {reason}. Compiling takes about a minute.")
-            if engine != "cmdstan" and not reason:
-                yield _Job("embedded", text, {"source": self.source, "data": text}, {})
-                return
-            executable, tools = self.build.make()
-            # Only Windows needs the activated PATH to run an executable.
-            variables = (
-                tools.environment if sys.platform == "win32" else {"CMDSTAN": str(tools.home)}
-            )
-            with tempfile.TemporaryDirectory() as folder:
-                file = str(write_text(Path(folder) / "data.json", text))
-                arguments = {"executable": str(executable), "data": file, "environment": variables}
-                about = {"cmdstan": ".".join(map(str, tools.version))}
-                yield _Job("cmdstan", text, arguments, about)
+            return _for_cmdstan(program, text)
         except CmdStanUnavailable as error:
-            if reason:
-                advice = f"This program needs CmdStan, because {reason}."
-                raise CmdStanUnavailable(f"{advice}\n{error}") from None
-            raise
-        except (JobFailed, JobLost) as error:
-            raise self._explained(str(error)) from None
+            advice = f"This program needs CmdStan, because {reason}."
+            raise CmdStanUnavailable(f"{advice}\n{error}") from None
 
-    def _unfaithful(self, data: str, timeout: float | None) -> str:
-        try:
-            if not self.trusted:
-                with Bar(f"Preparing {self.name}", expected=PREPARING_SECONDS) as bar:
-                    guards.vet(self.parsed, data, bar, timeout)
-        except guards.Unfaithful as reason:
-            return str(reason)
-        return ""
 
-    def _explained(self, message: str) -> StanError:
-        """CmdStan's errors carry a line number, among much else."""
-        if found := re.search(r"Exception: (?:Exception: )*(.*?) \(in '.*?', line (\d+)", message):
-            return error_at(self.source, found[1], int(found[2]))
-        return run_error(self.parsed, message.split("Command and output files")[0])
+def _for_cmdstan(program: Program, data: str) -> Job:
+    executable, tools = program.build.make()
+    # Only Windows needs the activated PATH to run an executable.
+    variables = tools.environment if sys.platform == "win32" else {"CMDSTAN": str(tools.home)}
+    arguments = {"executable": str(executable), "data": data, "environment": variables}
+    return Job(program.parsed, "cmdstan", arguments, about={"cmdstan": tools.release})
+
+
+def _unfaithful(program: Program, data: str, timeout: float | None) -> str:
+    try:
+        if not program.trusted:
+            with Bar(f"Preparing {program.name}", expected=PREPARING_SECONDS) as bar:
+                guards.vet(program.parsed, data, bar, timeout)
+    except guards.Unfaithful as reason:
+        return str(reason)
+    return ""
 
 
 @cache

@@ -92,6 +92,9 @@ class Source:
             at = end
         return found
 
+    def code_of(self, block: str) -> str:
+        return self[self.blocks[block]] if block in self.blocks else ""
+
     def only(self, *blocks: str) -> str:
         """The program with just these blocks, on the same lines as before."""
         others = (span for name, span in self.blocks.items() if name not in blocks)
@@ -121,8 +124,7 @@ class Source:
     @cached_property
     def functions(self) -> list[str]:
         """The names of the program's own functions."""
-        span = self.blocks.get("functions")
-        heads = re.findall(rf"({NAME})\s*\([^{{}};]*\)\s*\{{", self[span]) if span else []
+        heads = re.findall(rf"({NAME})\s*\([^{{}};]*\)\s*\{{", self.code_of("functions"))
         return [name for name in heads if not _CONTROL.match(name + "(")]
 
     def _statements(self) -> Iterator[tuple[Span, bool]]:

@@ -53,6 +53,10 @@ class Toolchain:
         found = re.search(r"CMDSTAN_VERSION := (\d+)\.(\d+)\.(\d+)", text)
         return tuple(map(int, found.groups())) if found else ()
 
+    @property
+    def release(self) -> str:
+        return ".".join(map(str, self.version))
+
     @cached_property
     def environment(self) -> dict[str, str]:
         """The variables to set. A conda build gets those of its activation scripts."""

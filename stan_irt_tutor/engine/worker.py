@@ -19,6 +19,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
@@ -72,12 +73,16 @@ def _model(source: str, data: str) -> Any:
     return model
 
 
-def _values_at(model: Any, point: np.ndarray, seed: int = 1) -> Values:
-    """Every variable at a point. stanli offers this only as a draw that does not move."""
+def _variables(model: Any, points: np.ndarray, seed: int = 1) -> Values:
+    """Every variable, one row a point. stanli offers this only as chains that do not move."""
     still = {"warmup": 0, "adapt_engaged": False, "step_size": 1e-300, "max_depth": 1}
-    start = point if point.size else None
-    fit = model.sample(chains=1, samples=1, inits=start, seed=seed, refresh=0, **still)
-    return {name: fit.draws(name)[0, 0] for name in fit.variables}
+    chains = {"chains": len(points), "inits": points if points.size else None, "parallel_chains": 1}
+    fit = model.sample(samples=1, seed=seed, refresh=0, **chains, **still)
+    return {name: fit.draws(name)[:, 0] for name in fit.variables}
+
+
+def _values_at(model: Any, point: np.ndarray, seed: int = 1) -> Values:
+    return {name: rows[0] for name, rows in _variables(model, point[None], seed).items()}
 
 
 def check_syntax(source: str) -> None:
@@ -90,12 +95,8 @@ def rehearse(source: str, data: str) -> Values:
     return {name: fit.draws(name)[0, 0] for name in fit.variables}
 
 
-def dimension(source: str, data: str) -> int:
+def dimension_embedded(source: str, data: str) -> int:
     return int(_model(source, data).n_unconstrained)
-
-
-def constrain(source: str, data: str, points: np.ndarray) -> list[Values]:
-    return [_values_at(_model(source, data), point) for point in points]
 
 
 def evaluate_embedded(
@@ -125,11 +126,8 @@ def densities_embedded(source: str, data: str, points: np.ndarray) -> np.ndarray
 
 
 def variables_embedded(source: str, data: str, points: np.ndarray, seed: int) -> Values:
-    """Every variable at unconstrained points that the program allows, one row for each."""
-    still = {"warmup": 0, "adapt_engaged": False, "step_size": 1e-300, "max_depth": 1}
-    chains = {"chains": len(points), "inits": points if points.size else None, "parallel_chains": 1}
-    fit = _model(source, data).sample(samples=1, seed=seed, refresh=0, **chains, **still)
-    return {name: fit.draws(name)[:, 0] for name in fit.variables}
+    """At unconstrained points that the program allows."""
+    return _variables(_model(source, data), points, seed)
 
 
 def _averaged(
@@ -185,7 +183,7 @@ def laplace(
         for _ in range(rounds):
             centre, root = _averaged(model, centre, root, rng)
         shifts = rng.standard_normal((len(spreads), centre.size)) @ root
-        draws = constrain(source, data, centre + np.array(spreads)[:, None] * shifts)
+        draws = [_values_at(model, at) for at in centre + np.array(spreads)[:, None] * shifts]
     except RuntimeError, np.linalg.LinAlgError:
         return None
     covariance, places = root.T @ root, [(mass, _values_at(model, at)) for mass, at, _ in modes]
@@ -237,9 +235,11 @@ class _ForgivingPopen(subprocess.Popen[Any]):
         super().__init__(*arguments, **options)
 
 
-def _in_scratch(file: str) -> str:
-    """A copy with an ASCII path. CmdStan repeats paths in files that are read back as UTF-8."""
-    return shutil.copy(file, tempfile.gettempdir())
+def _data_file(data: str) -> str:
+    """In our scratch folder, whose path is ASCII. CmdStan repeats it in files read as UTF-8."""
+    file = Path(tempfile.gettempdir(), "data.json")
+    file.write_text(data, encoding="utf-8")
+    return str(file)
 
 
 def _cmdstanpy(environment: dict[str, str]) -> Any:
@@ -259,7 +259,7 @@ def evaluate_cmdstan(
 ) -> list[tuple[float, np.ndarray, Values]]:
     model, results = _cmdstanpy(environment).CmdStanModel(exe_file=executable), []
     once = {"chains": 1, "iter_sampling": 1, "fixed_param": True, "show_progress": False}
-    data = _in_scratch(data)
+    data = _data_file(data)
     for point in points:
         try:
             row = model.log_prob(point, data, sig_figs=17).to_numpy()[0]
@@ -274,15 +274,14 @@ def evaluate_cmdstan(
 
 
 def densities_cmdstan(
-    executable: str, data: Values, points: np.ndarray, environment: dict[str, str]
+    executable: str, data: str, points: np.ndarray, environment: dict[str, str]
 ) -> np.ndarray:
     """As `densities_embedded`. CmdStan stops at a rejected point, so we resume after it."""
     write = _cmdstanpy(environment).write_stan_json
     rows, done = np.full((len(points), 1 + points.shape[1]), np.nan), 0
-    command = [executable, "log_prob", "unconstrained_params=points.json", "data", "file=data.json"]
-    command += ["output", "file=rows.csv", "sig_figs=17"]
+    command = [executable, "log_prob", "unconstrained_params=points.json", "data"]
+    command += [f"file={_data_file(data)}", "output", "file=rows.csv", "sig_figs=17"]
     with tempfile.TemporaryDirectory() as folder:
-        write(os.path.join(folder, "data.json"), data)
         while done < len(points):
             write(os.path.join(folder, "points.json"), {"params_r": points[done : done + 100]})
             run = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
@@ -315,7 +314,7 @@ def sample_cmdstan(
     model = _cmdstanpy(environment).CmdStanModel(exe_file=executable)
     warmup = run["iter_warmup"] if run.get("save_warmup") else 0
     with tempfile.TemporaryDirectory() as output:  # cmdstanpy's own would last as long as we do
-        fit = model.sample(_in_scratch(data), show_console=True, output_dir=output, **run)
+        fit = model.sample(_data_file(data), show_console=True, output_dir=output, **run)
         chains, counts = zip(*(_thinned(file, warmup, thin) for file in fit.csv_files), strict=True)
     columns, declared = np.array(chains), fit.metadata.stan_vars
     return (

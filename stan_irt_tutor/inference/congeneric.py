@@ -43,7 +43,8 @@ def congeneric(data: Responses, request: Request) -> Sampler:
     table, program = data.table.dropna(how="all"), library("fast", "congeneric")
     centre, sd = table.mean().to_numpy(), table.std(ddof=0).to_numpy()
     stan_data = compressed((table.to_numpy() - centre) / sd)
-    groups = [loadings.clip(-0.85, 0.85) for loadings in modes.group_loadings(table, signed=True)]
+    most = modes.STARTING_LOADING
+    groups = [loadings.clip(-most, most) for loadings in modes.group_loadings(table, signed=True)]
     starts = [
         {"location": 0 * loading, "loading": loading, "error": np.sqrt(1 - loading**2)}
         for loading in np.round([0.6 * leading_signs(table).to_numpy(), *groups], DIGITS)

@@ -15,6 +15,7 @@ from ..data.relations import item_rest
 
 MOST_GROUPS = 4  # each costs a search for a mode
 SALIENT = 0.25  # a loading, or a change in one, that is too large to overlook
+STARTING_LOADING = 0.85  # at most; a rough one near 1 would start an item off as a step
 RIVAL_SHARE = 0.01  # a mode with less of the posterior than this moves no interval
 
 
@@ -48,8 +49,9 @@ def _varimax(loadings: np.ndarray) -> np.ndarray:
 
 
 def as_slopes(loadings: np.ndarray) -> np.ndarray:
-    """Starting slopes. A rough loading near 1 must not start an item off as a step."""
-    held = loadings.clip(-0.85, 0.85).round(6)  # the last digits depend on the layout in memory
+    """Starting slopes, from rough loadings."""
+    held = loadings.clip(-STARTING_LOADING, STARTING_LOADING)
+    held = held.round(6)  # the last digits depend on the layout in memory
     return held / np.sqrt(1 - held**2)
 
 

@@ -13,6 +13,7 @@ from ..data.relations import leading_signs
 from ..data.responses import Responses
 from ..engine.program import Values, library
 from ..engine.tree import arrays_of
+from ..models.families.family import SCALE
 from ..models.items import ItemDraws
 from ..models.model import Model
 from . import modes
@@ -39,7 +40,7 @@ class IntegratedSampler:
         self.data = fast_priors(model, len(ease)) | {"A": free, "along": none, "stretch": none.T}
         self.patterns = Patterns.of(table)
         floor = np.full(len(ease), model.fixed.get("c", 0.1))
-        rough = model.items({"a": slopes, "d": ease * np.hypot(1, slopes) / 1.7, "c": floor})
+        rough = model.items({"a": slopes, "d": ease * np.hypot(1, slopes) / SCALE, "c": floor})
         self.batches = Batches.suited_to(self.patterns, rough, Ruler(rough).grid(0.8), negligible=0)
 
         skewed = model.paper or bool(model.estimated and size <= MOST_DENSE)

@@ -1,6 +1,5 @@
 """The one way in which every model is sampled: run, check, and run again if that would help."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from time import monotonic
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from xarray import DataTree, concat
 
+from ..engine.inputs import dump
 from ..engine.settings import Settings
 from ..engine.versions import versions
 from ..errors import one_of
@@ -65,7 +65,7 @@ def until_sound(sampler: Sampler, request: Request) -> Sampled:
     history: list[dict[str, Any]] = []
     for attempt in range(1, MOST_RUNS + 1):
         raw.attrs |= {name: run[name] for name in TUNING}
-        raw.attrs.update(runs=joined, history=_as_json(history), asked=_as_json(request.asked))
+        raw.attrs.update(runs=joined, history=dump(history), asked=dump(request.asked))
         checks = check_chains(tree := sampler.finish(raw.copy()))
         slow = checks.too_short and "thin" not in request.asked
         smaller = [x for x in _ADAPT_DELTAS if x > run["adapt_delta"]]
@@ -89,12 +89,8 @@ def until_sound(sampler: Sampler, request: Request) -> Sampled:
 
 def with_splits(tree: DataTree, splits: Sequence[Split]) -> DataTree:
     """Record in a tree the groups of items that its modes disagree about."""
-    tree.attrs["splits"] = _as_json([asdict(split) for split in splits])
+    tree.attrs["splits"] = dump([asdict(split) for split in splits])
     return tree
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, default=lambda number: number.item())
 
 
 def _joined(first: DataTree, second: DataTree) -> DataTree:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ..analysis.replicates import worst_items
 from .style import BLUE, INK, name_ticks, panels, plain, short
 
 MOST_PANELS = 12
@@ -13,15 +14,8 @@ MOST_PANELS = 12
 
 def band(axes: Axes, table: pd.DataFrame) -> None:
     x = table.index.get_level_values(-1).to_numpy()
-    axes.fill_between(
-        x,
-        table["lower"],
-        table["upper"],
-        color=BLUE,
-        alpha=0.25,
-        linewidth=0,
-        label="95% of replicates",
-    )
+    limits = table["lower"], table["upper"]
+    axes.fill_between(x, *limits, color=BLUE, alpha=0.25, lw=0, label="95% of replicates")
     axes.plot(x, table["expected"], color=BLUE, linewidth=1)
     axes.plot(x, table["observed"], "o", color=INK, markersize=4, label="observed")
 
@@ -37,18 +31,18 @@ def scores(table: pd.DataFrame, ax: Axes | None) -> Figure:
 
 def items(table: pd.DataFrame, ax: Axes | None) -> Figure:
     """A panel for each of the items that fit worst, worst first."""
-    misfit = (table["z"] ** 2).groupby("item").mean().nlargest(MOST_PANELS)
-    rows = -(-len(misfit) // 4)
+    names = worst_items(table["z"], MOST_PANELS)
+    rows = -(-len(names) // 4)
     figure, axes = panels(4, rows, height=1.0 + 1.5 * rows, ax=ax, sharey=True)
-    for one, name in zip(axes, misfit.index, strict=False):
+    for one, name in zip(axes, names, strict=False):
         band(one, table.loc[name])
         one.set(ylim=(-0.03, 1.03), xticks=table.loc[name].index)
         one.set_title(short(name, 18), fontsize=9, **plain([name]))
-    for unused in axes[len(misfit) :]:
+    for unused in axes[len(names) :]:
         unused.remove()
-    for left in axes[: len(misfit) : 4]:
+    for left in axes[: len(names) : 4]:
         left.set_ylabel("proportion right", fontsize=9)
-    for lowest in axes[: len(misfit)][-4:]:
+    for lowest in axes[: len(names)][-4:]:
         lowest.set_xlabel("rest score, low to high", fontsize=9)
     axes[0].legend(frameon=False, fontsize=7)
     return figure

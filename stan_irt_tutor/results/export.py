@@ -6,19 +6,18 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any
 
-import numpy as np
 from xarray import DataTree
 
 from ..data.responses import Responses
-from ..engine.inputs import as_json
+from ..engine.inputs import as_json, dump
 from ..engine.program import Values
 from ..engine.settings import Settings
 from ..engine.source import Source
 from ..errors import InputError, listed
 from ..files import PathLike, write_text
 from ..inference.irt_samplers import TEXTBOOK_TUNING
+from ..inference.sampling import TUNING
 
-_TUNING = ("warmup", "adapt_delta", "max_depth")
 # What the fast programs ran with, unless asked, in fits that do not record what was asked.
 _UNASKED = {"warmup": (75, 250), "adapt_delta": (0.8,)}
 _FILE_SUFFIXES = (".stan", ".json", ".py", ".zip", ".gz", ".tar", ".nc", ".csv", ".xlsx", ".html")
@@ -80,13 +79,12 @@ def _files(bundle: Bundle, idata: DataTree) -> dict[str, str]:
         json="import json\n" * bool(bundle.starts),
         settings=settings + _INITS * bool(bundle.starts),
     )
-    starts = json.dumps(bundle.starts, default=lambda x: np.asarray(x).tolist())
     return {
         "model.stan": bundle.source,
         "data.json": as_json(source, bundle.stan_data),
         "labels.json": json.dumps(labels, ensure_ascii=False, indent=1),
         "fit.py": script,
-    } | ({"inits.json": starts} if bundle.starts else {})
+    } | ({"inits.json": dump(bundle.starts)} if bundle.starts else {})
 
 
 def write(folder: PathLike, bundle: Bundle, idata: DataTree) -> Path:
@@ -134,11 +132,11 @@ def _sampler_settings(idata: DataTree) -> dict[str, Any]:
 def _tuning(idata: DataTree) -> dict[str, Any]:
     """A fast program's own tuning suits only its start near the mode, so it is not passed on."""
     about = idata.attrs
-    used = {name: about[name] for name in _TUNING if name in about}
+    used = {name: about[name] for name in TUNING if name in about}
     if about["program"] != "fast":
         kept = used
     elif "asked" in about:
         kept = json.loads(about["asked"])
     else:
         kept = {name: x for name, x in used.items() if x not in _UNASKED.get(name, ())}
-    return {name: getattr(Settings, name) for name in _TUNING} | TEXTBOOK_TUNING | kept
+    return {name: getattr(Settings, name) for name in TUNING} | TEXTBOOK_TUNING | kept

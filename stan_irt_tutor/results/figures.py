@@ -11,7 +11,7 @@ from ..models.families.family import SCALE
 from ..models.items import ItemDraws
 from ..models.model import Model
 from ..plots import estimates
-from .tables import CURVE_DRAWS
+from .tables import CURVE_ABILITIES, CURVE_DRAWS
 
 
 def intervals(model: Model, table: pd.DataFrame, ax: Axes | None) -> Figure:
@@ -47,7 +47,7 @@ def curves(items: ItemDraws, shown: pd.Series, ax: Axes | None) -> Figure:
     """`shown` has the position of each item to draw, by its name."""
     if items.dimensions > 1:
         raise InputError("Item curves need one dimension. See widgets.response_surface().")
-    items, theta, bands = items.thinned(CURVE_DRAWS), np.linspace(-4, 4, 81), {}
+    items, theta, bands = items.thinned(CURVE_DRAWS), CURVE_ABILITIES, {}
     for name, j in shown.items():
         logit = SCALE * (items.a[:, j] * theta + items.d[:, [j]])
         right = items.family.probability(

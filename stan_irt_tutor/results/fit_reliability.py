@@ -1,7 +1,6 @@
 """Estimate the reliability of a total score."""
 
 from collections.abc import Mapping
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from ..inference.sampling import Request, Sampler, until_sound
 from ..models.reliability import ReliabilityModel, from_irt, reliability_model
 from .irt_fit import IRTFit
 from .program_fit import ProgramFit
-from .reliability import Reliability
+from .reliability import Reliability, checked_reliability
 
 FEWEST_PEOPLE = 5  # with fewer, the answer is the prior's
 
@@ -68,22 +67,16 @@ def fit_reliability(
     >>> round(tutor.fit_reliability(verbal, seed=1).rho, 2)
     0.87
     """
-    for name, value in {"cutoff": cutoff, "target": target}.items():
-        if not (isinstance(value, Real) and 0 < value < 1):
-            raise InputError(f"{name}={value!r} must be a reliability, between 0 and 1.")
+    goals = checked_reliability("cutoff", cutoff), checked_reliability("target", target)
     method = one_of("method", method, ("nuts", "metropolis"))
     program = one_of("program", program, ("fast", "textbook"))
-    by_hand, goals = method == "metropolis", (float(cutoff), float(target))
+    by_hand = method == "metropolis"
     of_stan = {"engine": engine, "program": None if program == "fast" else program}
     if isinstance(data, ProgramFit):
         data._refuse("Reliability")
     if isinstance(data, IRTFit):
-        options: dict[str, Any] = {
-            "model": model,
-            "method": method if by_hand else None,
-            "widths": widths,
-        }
-        options |= of_stan | {"chains": chains, "draws": draws} | settings
+        options: dict[str, Any] = {"model": model, "method": method if by_hand else None}
+        options |= {"widths": widths} | of_stan | {"chains": chains, "draws": draws} | settings
         _refuse(options, "an IRT fit, which is already sampled. To fit anew, pass fit.data")
         irt, tree = data._usual_reliability if seed is None else data._reliability(new_seed(seed))
         return Reliability(data.data, tree, from_irt(irt), *goals, data)
@@ -94,10 +87,8 @@ def fit_reliability(
         raise InputError('widths= is for method="metropolis". NUTS tunes its own steps.')
 
     chains = Settings.chains if chains is None else chains
-    request, responses = (
-        Request(new_seed(seed), chains, draws, engine, settings),
-        as_responses(data),
-    )
+    request = Request(new_seed(seed), chains, draws, engine, settings)
+    responses = as_responses(data)
     chosen = reliability_model(
         model or ("parallel" if by_hand else "congeneric"), responses.is_binary
     )

@@ -238,10 +238,7 @@ class IRTFit(Fit):
 
     def parts(self) -> list[Part]:
         model, items = self.definition, self.items()
-        estimates: list[Part] = [
-            items.drop(columns=["d", "d_lower", "d_upper"]),
-            items.attrs["caption"],
-        ]
+        estimates = items.drop(columns=["d", "d_lower", "d_upper"]).parts()
         if model.population.several:
             medians = items.filter(regex=r"(?<!_lower)(?<!_upper)$")
             estimates = [medians, f"Posterior medians, on the 1.7 scale: {model.formula()}."]

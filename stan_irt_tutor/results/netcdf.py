@@ -13,7 +13,7 @@ from pathlib import Path
 from xarray import DataTree, open_datatree
 
 from ..errors import InputError
-from ..files import PathLike, write_bytes
+from ..files import PathLike, existing_file, write_bytes
 
 SUFFIXES = (".nc", ".nc4", ".netcdf", ".h5", ".hdf5")
 TRIAL_SECONDS = 20  # a whole file's labels are read in under one
@@ -43,8 +43,7 @@ def write(path: PathLike, tree: DataTree) -> Path:
 
 
 def read(path: PathLike) -> DataTree:
-    if not (file := Path(path).expanduser()).is_file():
-        raise InputError(f"There is no file {str(path)!r}. Check the name and the working folder.")
+    file = existing_file(path)
     content = file.read_bytes()
     if not content.startswith(_SIGNATURE):
         raise InputError(f"{file.name} is not a saved fit, or it is damaged.")

@@ -62,8 +62,8 @@ class PredictiveCheck(Shown):
         missed = " or ".join(_CHECKS[name] for name in self._failed)
         worst = ""
         if "items" in self._failed:
-            misfit = (self.items["z"] ** 2).groupby("item").mean().nlargest(3)
-            worst += f" The worst items are {listed(misfit.index)}."
+            items = replicates.worst_items(self.items["z"], 3)
+            worst += f" The worst items are {listed(items)}."
         if "pairs" in self._failed:
             pairs = self.pairs["z"].abs().nlargest(3).index
             worst += f" The worst pairs are {listed(f'{j} with {k}' for j, k in pairs)}."

@@ -138,13 +138,9 @@ class ProgramFit(Fit):
         return self.idata, {"kind": "program"} | about
 
     def _exported(self) -> Bundle:
-        stan_data, dimensions = (
-            textbook_data(self.named, self.data),
-            self.named.population.dimensions,
-        )
-        return Bundle(
-            "It is your own.", str(self.named.own_source), stan_data, self.data, dimensions
-        )
+        model, data = self.named, self.data
+        source, dimensions = str(model.own_source), model.population.dimensions
+        return Bundle("It is your own.", source, textbook_data(model, data), data, dimensions)
 
     def _sections(self, people: bool) -> dict[str, list[str]]:
         sections = {"Items": [report.text(*self.summary().parts())]}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -26,6 +27,12 @@ from .tables import information_table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+def checked_reliability(argument: str, value: float) -> float:
+    if not (isinstance(value, Real) and 0 < value < 1):
+        raise InputError(f"{argument}={value!r} must be a reliability, between 0 and 1.")
+    return float(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,9 +117,7 @@ class Reliability(Fit):
         target
             That reliability. By default, the one given to `fit_reliability`.
         """
-        target = self.target if target is None else target
-        if not 0 < target < 1:
-            raise InputError(f"target={target!r} must be a reliability, between 0 and 1.")
+        target = self.target if target is None else checked_reliability("target", target)
         rho = max(np.median(self._draws("rho")), 1e-6)
         return int(np.ceil(length_needed(rho, self.data.table.shape[1], target)))
 
@@ -245,7 +250,7 @@ class Reliability(Fit):
     @cached_property
     def _diagnosis(self) -> Diagnosis:
         if self.fit is None:
-            return in_words(self._checks, [*self.data.findings(), *self._notes()])
+            return super()._diagnosis
         of_fit, irt = self.fit.diagnose(), self.definition.irt
         if not (irt and irt.signed):
             return of_fit
@@ -277,12 +282,8 @@ class Reliability(Fit):
         return own_bundle(self.definition, self.data, self.idata)
 
     def _stored(self) -> tuple[DataTree, dict[str, Any]]:
-        about = {
-            "kind": "reliability",
-            "model": self.model,
-            "cutoff": self.cutoff,
-            "target": self.target,
-        }
+        goals = {"cutoff": self.cutoff, "target": self.target}
+        about = {"kind": "reliability", "model": self.model} | goals
         if not (self.fit and self.definition.irt):
             return self.idata, about
         tree = self.idata.copy()

@@ -15,6 +15,7 @@ from ..models.items import ItemDraws
 from ..models.model import Model
 
 CURVE_DRAWS = 400  # enough to place a curve's 95% band
+CURVE_ABILITIES = np.linspace(-4, 4, 81)  # all but 1 person in 15,000 lie within these
 UNITS = {
     "response": "one response at a time, given the person's other responses",
     "person": "one person at a time, with ability integrated out",
@@ -68,7 +69,7 @@ def information_table(
 ) -> Table:
     if items.dimensions > 1:
         raise InputError("Information curves need a model with one dimension.")
-    points = np.linspace(-4, 4, 81) if theta is None else np.atleast_1d(np.asarray(theta, float))
+    points = CURVE_ABILITIES if theta is None else np.atleast_1d(np.asarray(theta, float))
     items = items.thinned(CURVE_DRAWS)
     by_item, totals = np.zeros((len(points), items.d.shape[1])), np.empty((len(items), len(points)))
     for draw in range(len(items)):

@@ -7,8 +7,8 @@ from typing import Any
 from ..data.datasets import load_dataset
 from ..data.layout import find_table
 from ..data.long import STANDARD, long_columns, widened
-from ..data.reading_log import Notes
 from ..data.reading import column_names, read_responses
+from ..data.reading_log import Notes
 from ..data.responses import Responses
 from ..data.sheets import Upload
 from ..display import Part
