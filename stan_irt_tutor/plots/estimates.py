@@ -38,11 +38,10 @@ def _forest(axes: Axes, table: pd.DataFrame, name: str, title: str) -> None:
     axes.set(xlabel=title, ylim=(len(table) - 0.4, -0.6))
     if name == "b":
         axes.set_xlim(*np.clip(axes.get_xlim(), -FAR, FAR))
-        for marker, edge, beyond in (
-            ("<", -FAR, table[name] < -FAR),
-            (">", FAR, table[name] > FAR),
-        ):
-            axes.plot(np.full(beyond.sum(), edge), rows[beyond], marker, color=BLUE, clip_on=False)
+        for marker, side in (("<", -1), (">", 1)):
+            # An unclipped line with no points would claim the figure's corner, and squash the rest.
+            if (beyond := rows[side * table[name] > FAR]).size:
+                axes.plot(np.full(beyond.size, side * FAR), beyond, marker, c=BLUE, clip_on=False)
     axes.grid(axis="x", alpha=0.25)
 
 
@@ -75,16 +74,17 @@ def against_prior(
 def curves(theta: np.ndarray, bands: Mapping[str, np.ndarray], ax: Axes | None) -> Figure:
     """Each item's median curve, in its 95% band. A few get a colour each, and a legend."""
     figure, (axes,) = panels(height=3.6, width=7, ax=ax)
-    few = len(bands) <= len(COLOURS)
-    for k, (median, lower, upper) in enumerate(bands.values()):
-        colour = COLOURS[k] if few else BLUE
+    lines = [line for line in axes.lines if line.get_gid() == "item curve"]  # from earlier calls
+    few = len(lines) + len(bands) <= len(COLOURS)
+    for name, (median, lower, upper) in bands.items():
+        colour, width = (COLOURS[len(lines)], 1.5) if few else (BLUE, 0.8)
         axes.fill_between(theta, lower, upper, color=colour, alpha=0.18 if few else 0.05, lw=0)
-        axes.plot(theta, median, color=colour, linewidth=1.5 if few else 0.8)
+        lines += axes.plot(theta, median, c=colour, lw=width, label=short(name), gid="item curve")
     if few:
-        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-        legend = axes.legend(axes.lines[-len(bands) :], map(short, bands), **place)
-        for text in legend.get_texts():
-            text.set(**plain(bands))
+        names = [line.get_label() for line in lines]
+        outside: dict[str, Any] = {} if ax else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        for text in axes.legend(lines, names, frameon=False, **outside).get_texts():
+            text.set(**plain(names))
     axes.set(xlabel=ABILITY, ylabel="chance of a right answer", ylim=(0, 1))
     axes.set_title("Medians and 95% intervals", fontsize=10, loc="left")
     return figure

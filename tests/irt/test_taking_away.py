@@ -154,6 +154,26 @@ def test_every_plot_draws_in_the_space_of_the_axes_that_it_is_given(guessing_fit
         assert all(axes.get_position().x0 > 0.5 for axes in figure.axes if axes is not other)
 
 
+def test_the_panels_of_every_plot_fill_its_figure(guessing_fit):
+    for draw in every_plot(guessing_fit):
+        figure = draw()
+        figure.draw_without_rendering()
+        assert sum(np.prod(axes.get_position().size) for axes in figure.axes) > 1 / 3
+
+
+def test_curves_drawn_over_others_get_their_own_colours_and_names(guessing_fit):
+    axes = Figure().subplots()
+    for item in ("item1", "item2"):
+        guessing_fit.plot("curves", items=item, ax=axes)
+    assert len({line.get_color() for line in axes.lines}) == 2
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["item1", "item2"]
+
+
+def test_a_plot_of_no_items_is_refused(guessing_fit):
+    with pytest.raises(tutor.InputError, match="items= is empty"):
+        guessing_fit.plot(items=[])
+
+
 def test_curves_show_the_chosen_items_with_their_intervals(guessing_fit):
     (axes,) = guessing_fit.plot("curves", items=["item7", "item2"]).axes
     assert [text.get_text() for text in axes.get_legend().get_texts()] == ["item7", "item2"]
