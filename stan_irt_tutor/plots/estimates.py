@@ -81,7 +81,7 @@ def curves(theta: np.ndarray, bands: Mapping[str, np.ndarray], ax: Axes | None) 
         axes.fill_between(theta, lower, upper, color=colour, alpha=0.18 if few else 0.05, lw=0)
         lines += axes.plot(theta, median, c=colour, lw=width, label=short(name), gid="item curve")
     if few:
-        names = [line.get_label() for line in lines]
+        names = [str(line.get_label()) for line in lines]
         outside: dict[str, Any] = {} if ax else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
         for text in axes.legend(lines, names, frameon=False, **outside).get_texts():
             text.set(**plain(names))
