@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed
-from .layout import FEW_VALUES
+from .layout import FEW_VALUES, are_patterns
 from .limits import check_size
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .strays import MISSING_CODES
 from .values import is_whole, numbers_in, shown
 from .vocabulary import COUNT, PERHAPS_TOTAL, words
@@ -26,7 +26,7 @@ SAMPLE_ROWS, MOST_TOTALS = 300, 20
 
 
 def summary_rows(values: pd.DataFrame) -> np.ndarray:
-    """Which rows hold the sums or means of the people, and statistics below those."""
+    """Which rows hold the sums, means or spreads of the people."""
     found = np.zeros(len(values), dtype=bool)
     if len(values) <= FEWEST_PEOPLE or values.shape[1] < 2:
         return found
@@ -38,11 +38,8 @@ def summary_rows(values: pd.DataFrame) -> np.ndarray:
     numbers = np.where(np.isin(numbers, [c for c in MISSING_CODES if c < 0]), np.nan, numbers)
     for k in range(max(FEWEST_PEOPLE, len(numbers) - LAST_ROWS), len(numbers)):
         if _summarises(numbers[k], numbers[:k]):
-            people = pd.DataFrame(numbers[:k])
-            more = np.array([people.std(), people.std(ddof=0), people.var(), people.count()])
-            for below in range(k, len(numbers)):
-                is_other = np.isclose(numbers[below], more, atol=0.051).all(axis=1).any()
-                found[below] = is_other or _summarises(numbers[below], numbers[:k])
+            counts = np.isfinite(numbers[:k]).sum(axis=0)
+            found[k:] = [(r == counts).all() or _summarises(r, numbers[:k]) for r in numbers[k:]]
             break
     found[0] = _summarises(numbers[0], numbers[1:][~found[1:]])
     return found
@@ -58,12 +55,17 @@ def _summarises(row: np.ndarray, people: np.ndarray) -> bool:
         return len(set(row)) >= FEWEST_COLUMNS and not np.isfinite(people).any()
     if np.isclose(row, sums).mean() >= AGREEING:
         return bool((row > sample.max()).mean() >= 0.5)  # more than a person could score
-    if len(row) < FEWEST_COLUMNS or is_whole(row):
+    if len(row) < FEWEST_COLUMNS:
         return False
-    answered = (~np.isnan(people)).sum(axis=0)[filled].clip(1)
+    table = pd.DataFrame(people[:, filled])
+    if (sample.max() <= 1).all() and (row > 1).any():  # perhaps the percentages right
+        return bool((abs(row - 100 * table.mean()) <= _half_unit(row) + 1e-9).mean() >= AGREEING)
+    if is_whole(row):
+        return False
     slack = np.minimum(_half_unit(row), ROUNDING * sample.std().fillna(0).to_numpy()) + 1e-9
-    means = (sums / answered, sums / len(people))  # a blank may have counted as 0
-    return any((abs(row - mean) <= slack).mean() >= AGREEING for mean in means)
+    with_blanks_as_0 = sums / len(people)
+    statistics = (table.mean(), with_blanks_as_0, table.std(), table.std(ddof=0), table.var())
+    return any((abs(row - each) <= slack).mean() >= AGREEING for each in statistics)
 
 
 def _half_unit(numbers: np.ndarray) -> float:
@@ -103,20 +105,23 @@ def _likeliest_parts(total: pd.Series, columns: pd.DataFrame) -> pd.DataFrame:
 
 
 def _adds_up(total: pd.Series, parts: pd.DataFrame, named: bool) -> bool:
-    """Whether `total` is the parts' sum or mean. One that is named so may be on any scale."""
+    """Whether `total` is the parts' sum or mean.
+
+    It may be on any scale if it is named as a total, or has fractions where the parts have none.
+    """
     if parts.shape[1] < 2 or len(total) < FEWEST_PEOPLE:
         return False
     slack = min(_half_unit(total.to_numpy()), ROUNDING * total.std()) + 1e-9
     sums, means = parts.sum(axis=1), parts.mean(axis=1)
     guesses = [sums, means, 100 * means, 100 * sums / parts.shape[1]]
-    if named:
+    if named or (is_whole(parts).all() and not is_whole(total)):
         guesses += [x * total.sum() / x.sum() for x in (sums, means) if x.sum()]
         slack *= 1.5  # the scale is itself estimated from rounded numbers
     is_copy = parts.eq(total, axis=0).mean().max() >= AGREEING
     return not is_copy and any(((total - x).abs() <= slack).mean() > AGREEING for x in guesses)
 
 
-def count_column(numbers: pd.DataFrame) -> str | None:
+def count_column(numbers: pd.DataFrame, are_labelled: bool) -> str | None:
     """The column that says how many people gave each pattern of answers, if there is one."""
     tops = numbers.max().sort_values()
     if len(tops) < FEWEST_COLUMNS or not tops.iloc[-2] <= min(FEW_VALUES, tops.iloc[-1] - 1):
@@ -125,12 +130,11 @@ def count_column(numbers: pd.DataFrame) -> str | None:
     counts, patterns = numbers[name], numbers.drop(columns=name)
     if not (is_whole(counts) and (counts >= 0).all()):
         return None
-    is_named, are_distinct = COUNT.fullmatch(words(name)), not patterns.duplicated().any()
-    if is_named and are_distinct:
+    is_named = COUNT.fullmatch(words(name))
+    # Rows with labels are more likely people, and a weight may be a person's own.
+    if is_named and not (are_labelled or words(name) == "weight" or patterns.duplicated().any()):
         return name
-    # People would repeat a pattern long before they had shown half of all that there are.
-    are_most = len(patterns) >= max(8, patterns.nunique().astype(float).prod() / 2)
-    if (is_named and tops.iloc[-2] <= 1) or (are_distinct and are_most and counts.nunique() > 3):
+    if (is_named and tops.iloc[-2] <= 1) or (are_patterns(patterns) and counts.nunique() > 3):
         raise InputError(
             f"Column {name!r}, with values such as {shown(counts.max())}, seems to count the "
             f"people who gave each pattern of answers. If so, pass counts={name!r}. If not, pass "
@@ -139,7 +143,7 @@ def count_column(numbers: pd.DataFrame) -> str | None:
     return None
 
 
-def expanded(numbers: pd.DataFrame, counts: pd.Series, notes: Notes) -> pd.DataFrame:
+def expanded(numbers: pd.DataFrame, counts: pd.Series, log: ReadingLog) -> pd.DataFrame:
     """A row for each person, labelled by their pattern's row and their number within it."""
     times = numbers_in(counts.to_frame()).iloc[:, 0]
     if (bad := counts[~((times >= 0) & (times % 1 == 0))]).size:
@@ -150,5 +154,5 @@ def expanded(numbers: pd.DataFrame, counts: pd.Series, notes: Notes) -> pd.DataF
     check_size("With a row for each person, the table", int(times.sum()) * numbers.shape[1])
     prefix = f"{numbers.index.name} " if numbers.index.name else ""
     labels = [f"{prefix}{row} #{k + 1}" for row, n in times.items() for k in range(int(n))]
-    notes.tell(f"{len(numbers):,} patterns of answers stand for {len(labels):,} people.")
+    log.tell(f"{len(numbers):,} patterns of answers stand for {len(labels):,} people.")
     return numbers.iloc[np.repeat(range(len(numbers)), times.astype(int))].set_axis(labels)

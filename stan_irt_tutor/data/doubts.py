@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .given import Given
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .values import is_whole
 from .vocabulary import COUNT, PERHAPS_ID, TOTAL, words
 
@@ -12,9 +12,11 @@ from .vocabulary import COUNT, PERHAPS_ID, TOTAL, words
 MOST_OPTIONS = 6
 # Enough people and items to show how the answers go together.
 SAMPLE_PEOPLE, SAMPLE_ITEMS = 2000, 100
+# In a smaller class, sound ratings often go together no better than chance.
+FEWEST_PEOPLE = 30
 
 
-def about_options(numbers: pd.DataFrame, notes: Notes) -> None:
+def about_options(numbers: pd.DataFrame, log: ReadingLog) -> None:
     """Say that a few small whole numbers may be options chosen, and insist if they act so."""
     sample = numbers.iloc[:SAMPLE_PEOPLE, :SAMPLE_ITEMS]
     sample = sample.loc[:, sample.std() > 0]
@@ -32,21 +34,31 @@ def about_options(numbers: pd.DataFrame, notes: Notes) -> None:
     chance = 1 + 2 * np.sqrt(sample.shape[1] / len(sample))  # as unrelated columns reach
     text = f"The numbers {low:g} to {high:g} were read as ratings"
     advice = "If they are the options chosen, pass key=."
-    if sample.shape[1] > 2 and coherence(sample) < max(coherence(favourite), chance):
-        notes.remark(
+    as_ratings, as_options = coherence(sample), coherence(favourite)
+    are_unrelated = as_ratings < chance and len(sample) >= FEWEST_PEOPLE
+    if sample.shape[1] > 2 and (are_unrelated or as_options > max(as_ratings, chance)):
+        log.remark(
             f"{text}, but do not go together as ratings do. {advice} If they are ratings, pass "
             'scores="continuous".'
         )
     else:
-        notes.tell(f"{text}. {advice}")
+        log.tell(f"{text}. {advice}")
 
 
-def about_columns(numbers: pd.DataFrame, given: Given, notes: Notes) -> None:
+def about_top_row(numbers: pd.DataFrame, log: ReadingLog) -> None:
+    """Question a first row that may give each item's full marks, whatever it is labelled."""
+    top, best = numbers.iloc[0], numbers.iloc[1:].max()
+    if top.nunique() > 2 and is_whole(top) and (top >= best).all() and (top > best).any():
+        log.remark(
+            "The first person has the top score on every item. If that row holds the marks "
+            "available, delete it."
+        )
+
+
+def about_columns(numbers: pd.DataFrame, given: Given, log: ReadingLog) -> None:
     """Question the table's shape, and items whose names say that they are something else."""
     if numbers.shape[1] > len(numbers):
-        notes.remark(
-            "There are more items than people. If the rows are items, pass transpose=True."
-        )
+        log.remark("There are more items than people. If the rows are items, pass transpose=True.")
     for name in numbers if given.items is None else ():
         said = words(name)
         if TOTAL.fullmatch(said) and said != "grade":  # screening names that one
@@ -62,4 +74,4 @@ def about_columns(numbers: pd.DataFrame, given: Given, notes: Notes) -> None:
             fix = f"If it labels people, pass id_column={name!r}"
         else:
             continue
-        notes.remark(f"{name!r} is being treated as an item. {fix}.")
+        log.remark(f"{name!r} is being treated as an item. {fix}.")

@@ -11,7 +11,7 @@ from pandas.api.types import is_dict_like, is_list_like
 
 from ..errors import InputError, listed, suggestion
 from .layout import without_titles
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .sheets import Sheet, Upload, read_sheet
 from .values import MISSING_WORDS, cell_text, is_text, value_of, values_of
 from .vocabulary import KEY, words
@@ -82,7 +82,8 @@ def _by_item(
         if len(table) != len(items):
             raise InputError(
                 f"{what} has no item names and {len(table)} rows, but the data have {len(items)} "
-                "items. Give it a row for each item, or a first column of item names."
+                "items. Give it a row for each item, or a first column of item names. If a column "
+                "of the data is not an item, leave it out with drop= when reading."
             )
         return table.set_axis(list(items))
     if names.has_duplicates:
@@ -111,9 +112,9 @@ def _names_first(table: pd.DataFrame, known: list[str]) -> pd.DataFrame:
 def _frame(what: str, source: Any, known: list[str], one_column: bool) -> pd.DataFrame:
     """The source as a frame whose index has the item names, or else counts the rows."""
     if isinstance(source, str | os.PathLike | Upload):
-        source = read_sheet(source, Notes())
+        source = read_sheet(source, ReadingLog())
     if isinstance(source, Sheet):
-        cells = without_titles(source.cells, Notes()).replace("NA", "")  # R's blank
+        cells = without_titles(source.cells, ReadingLog()).replace("NA", "")  # R's blank
         across = cells.isin(known).sum(axis=1).max() > cells.isin(known).sum().max() + 1
         cells = _names_first(cells.T if across or len(cells) == 1 else cells, known)
         top = cells.iloc[0]

@@ -4,18 +4,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed
-from .limits import MAX_COLUMNS, check_items, check_size
-from .reading_log import Notes
+from .limits import NO_LIMIT, TOP_ROWS, ItemLimit, check_items, check_size
+from .reading_log import ReadingLog
 from .responses import Responses
-from .sheets import TOP_ROWS, ItemsIn, Sheet, Upload, read_sheet
-from .values import all_numeric, cell_text, is_text, texts_in, value_of
+from .sheets import Sheet, Upload, read_sheet
+from .values import all_numeric, cell_text, is_text, numbers_in, texts_in, value_of
 from .vocabulary import COUNT, ID, ITEM, KEY, words
 
 # What a column holds is judged from this many rows, so that a long file takes no longer.
@@ -24,6 +24,8 @@ SAMPLE = 500
 DISTINCT = 0.9
 # Ratings and options have at most this many values.
 FEW_VALUES = 9
+# Three right-wrong items give this many patterns.
+FEWEST_PATTERNS = 8
 # Names for a first column of labels that has none, with a header and without.
 ROW_NAMES, FIRST_COLUMN = "row name", "first column"
 # Answers run together: 0 and 1, or letters, or more digits than a score would have.
@@ -44,34 +46,31 @@ class Table:
 
 def find_table(
     source: Any,
-    notes: Notes,
+    log: ReadingLog,
     *,
     header: bool | None = None,
     transpose: bool = False,
     sheet: str | int | None = None,
     encoding: str | None = None,
     labelled: bool = True,
-    all_items: bool = True,
+    limit: ItemLimit = NO_LIMIT,
 ) -> Table:
     """The table in a file or in memory.
 
-    `labelled` is whether a nameless first column may label people, and `all_items` whether every
-    column counts towards the limit on items.
+    `labelled` is whether a nameless first column may label people.
     """
     if not isinstance(source, str | os.PathLike | Upload):
         cells = _as_frame(source, transpose)
-        check_items("The table", all_items * cells.shape[1], MAX_COLUMNS)
-        return Table("data", _without_more_headers(_named(cells, labelled), notes))
+        limit.check_table("The table", cells)
+        return Table("data", _without_more_headers(_named(cells, labelled), log))
 
-    items_in: ItemsIn = "rows" if transpose else "columns"
-    found = read_sheet(source, notes, encoding, sheet, items_in if all_items else None)
-    cells = without_titles(found.cells, notes)
+    found = read_sheet(source, log, encoding, sheet, replace(limit, in_rows=transpose))
+    cells = without_titles(found.cells, log)
     if transpose:
         cells = cells.T
         if ITEM.fullmatch(words(cells.iloc[0, 0])):
             cells.iloc[0, 0] = "id"  # it now heads the people
-    check_items(found.name, all_items * cells.shape[1], MAX_COLUMNS)
-    cells, header = _with_strings_split(cells, found.header if header is None else header, notes)
+    cells, header = _with_strings_split(cells, found.header if header is None else header, log)
     if cells.shape[1] == 1 and cells.iloc[:SAMPLE, 0].str.fullmatch(r"\D+\d{6,}").all():
         raise InputError(
             f"{found.name} has rows such as {cells.iloc[0, 0]!r}, in which nothing shows where the "
@@ -84,10 +83,10 @@ def find_table(
     if header:
         cells = _below_header(cells)
     else:
-        notes.remark("The file has no header, so the items are named item1, item2, and so on.")
+        log.remark("The file has no header, so the items are named item1, item2, and so on.")
         cells = cells.set_axis([""] * cells.shape[1], axis=1)
     cells = _named(cells, labelled).rename_axis("column" if transpose else "row")
-    return Table(found.name, _without_more_headers(cells, notes), positions, found.key)
+    return Table(found.name, _without_more_headers(cells, log), positions, found.key)
 
 
 def _as_frame(source: Any, transpose: bool) -> pd.DataFrame:
@@ -112,7 +111,7 @@ def _as_frame(source: Any, transpose: bool) -> pd.DataFrame:
     return pd.DataFrame(frame).set_axis(names, axis=1).set_axis(index.rename(None))
 
 
-def without_titles(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+def without_titles(cells: pd.DataFrame, log: ReadingLog) -> pd.DataFrame:
     """Drop leading and trailing rows of prose that are much narrower than the table."""
     filled = cells.to_numpy().astype(bool)
     stray = 0.02 * len(cells) + (1 if len(cells) > 3 else 0)  # cells that do not make a column
@@ -135,9 +134,7 @@ def without_titles(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     ):
         last -= 1
     for row in [*range(first), *range(last + 1, len(cells))]:
-        notes.remark(
-            f"Set aside row {cells.index[row]}: {' '.join(cells.iloc[row]).strip()[:60]!r}."
-        )
+        log.remark(f"Set aside row {cells.index[row]}: {' '.join(cells.iloc[row]).strip()[:60]!r}.")
     return cells.iloc[first : last + 1].loc[:, filled[first : last + 1].any(axis=0)]
 
 
@@ -172,13 +169,14 @@ def _has_header(cells: pd.DataFrame) -> bool:
 
 
 def _with_strings_split(
-    cells: pd.DataFrame, header: bool | None, notes: Notes
+    cells: pd.DataFrame, header: bool | None, log: ReadingLog
 ) -> tuple[pd.DataFrame, bool | None]:
     """Give each answer of a string such as 10110 its own column. Also says if there is a header.
 
     The string stands alone, or after a label or two, or before a count of people.
     """
-    at = cells.shape[1] - 1 - bool(COUNT.fullmatch(words(cells.iloc[0, -1])))
+    is_pair = cells.shape[1] == 2 and cells.iloc[1:SAMPLE, 0].str.fullmatch("[01]{3,}").all()
+    at = cells.shape[1] - 1 - bool(is_pair or COUNT.fullmatch(words(cells.iloc[0, -1])))
     if not 0 <= at <= 2 or len(cells) < 3:
         return cells, header
     strings, before = cells.iloc[:, at], list(cells.iloc[1:SAMPLE, 0])
@@ -207,7 +205,7 @@ def _with_strings_split(
     check_size("The table", length * len(body))
     names = [[f"item{k}" for k in range(1, length + 1)]] if header else []
     split = pd.DataFrame(names + [list(text.ljust(length)) for text in body], cells.index)
-    notes.tell(f"Split each string of answers into {length} items.")
+    log.tell(f"Split each string of answers into {length} items.")
     parts = [cells.iloc[:, :at], split.replace(" ", "").astype(object), cells.iloc[:, at + 1 :]]
     whole = pd.concat(parts, axis=1)
     return whole.set_axis(range(1, whole.shape[1] + 1), axis=1), header
@@ -252,17 +250,39 @@ def _named(cells: pd.DataFrame, labelled: bool) -> pd.DataFrame:
     return cells.set_axis(first + rest, axis=1)
 
 
-def holds_labels(cells: pd.DataFrame) -> bool:
-    """Whether its values alone show that the first column holds labels, not scores."""
-    texts = [text for text in texts_in(cells.iloc[:SAMPLE, 0]) if text]
-    if len(texts) < 3 or len(set(texts)) < DISTINCT * len(texts):
+def holds_labels(cells: pd.DataFrame, heading: str | None = None) -> bool:
+    """Whether the first column's values show that it holds labels, not scores.
+
+    Less will do for a column whose `heading`, such as "code", suggests as much.
+    """
+    sample = cells.iloc[:SAMPLE]
+    at = list(cells.columns).index(heading) if heading else 0
+    texts = [text for text in texts_in(sample.iloc[:, at]) if text]
+    worded = [text for text in texts if is_text(text)]
+    if heading and len(worded) >= len(texts) / 2:
+        return len(set(texts)) >= len(texts) / 2
+    if len(texts) < (1 if heading else 3) or len(set(texts)) < DISTINCT * len(texts):
         return False
-    if all(len(text) > 1 and is_text(text) for text in texts):
-        return True
     if not all(text.isdecimal() for text in texts):
+        answers = set(texts_in(sample.iloc[:, at + 1 :]).ravel())
+        are_answers = len(answers.intersection(texts)) > len(texts) / 2
+        return worded == texts and min(map(len, texts)) > 1 and not are_answers
+    own = pd.Series(texts).astype(float)
+    if is_serial(texts) or (heading and own.is_unique and own.is_monotonic_increasing):
+        return True
+    others = numbers_in(sample.iloc[:, np.arange(sample.shape[1]) != at])
+    if are_patterns(others.dropna(axis=1, how="all")):  # so it counts people
         return False
-    others_are_coarse = cells.iloc[:SAMPLE, 1:].nunique().median() <= FEW_VALUES
-    return is_serial(texts) or bool(others_are_coarse and len(texts) > FEW_VALUES)
+    is_apart = not others.min(axis=None) <= own.median() <= others.max(axis=None)
+    if heading:
+        return is_apart or is_serial(sorted(texts, key=float))
+    return bool(is_apart and others.nunique().median() <= FEW_VALUES < len(texts))
+
+
+def are_patterns(numbers: pd.DataFrame) -> bool:
+    """People would repeat a pattern of answers long before they had shown half of them all."""
+    possible = numbers.nunique().astype(float).prod()
+    return len(numbers) >= max(FEWEST_PATTERNS, possible / 2) and not numbers.duplicated().any()
 
 
 def is_serial(texts: list[str]) -> bool:
@@ -273,11 +293,11 @@ def is_serial(texts: list[str]) -> bool:
     return padded or bool((np.diff([float(text) for text in texts]) == 1).all())
 
 
-def _without_more_headers(cells: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+def _without_more_headers(cells: pd.DataFrame, log: ReadingLog) -> pd.DataFrame:
     """Drop the rows under the header that describe the columns, such as each question's text."""
     while len(cells) > 2 and not all_numeric(cells) and _is_heading(cells):
         texts = [text for text in texts_in(cells.iloc[0]) if text]
-        notes.remark(f"Set aside row {cells.index[0]}, a further header: {texts[-1][:60]!r}.")
+        log.remark(f"Set aside row {cells.index[0]}, a further header: {texts[-1][:60]!r}.")
         cells = cells.iloc[1:]
     return cells
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from ..errors import InputError, listed
 from .limits import check_size
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .responses import chosen
 from .values import texts_in
 from .vocabulary import COUNT, ID, ITEM, NAME, RESPONSE, words
 
 STANDARD = ("id", "item", "resp")  # the Item Response Warehouse's headings
-# A table with more columns than this is suspected only if one of them is called "item" or the like.
-NARROW = 6
+# People and items lie within a table this narrow, or else have such headings or come first.
+NARROW, FIRST = 6, 3
 # Two columns of scores would share a pair of values this often by chance. If they next to never
 # do, they are people and items. Chance does that about once in 3,000.
 CHANCE_REPEATS = 8
@@ -24,7 +24,7 @@ CHANCE_REPEATS = 8
 FILLED = 0.9
 
 
-def long_columns(cells: pd.DataFrame, long: Any) -> Sequence[Any] | None:
+def long_columns(cells: pd.DataFrame, long: Any, left_out: list[str]) -> Sequence[Any] | None:
     """The person, item and score columns, or None for a table with a row for each person."""
     if long is False:
         return None
@@ -38,7 +38,7 @@ def long_columns(cells: pd.DataFrame, long: Any) -> Sequence[Any] | None:
     by_lower_case = {name.lower(): name for name in cells.columns}
     if set(STANDARD) <= set(by_lower_case):
         return [by_lower_case[name] for name in STANDARD]
-    if guess := _suspected(cells):
+    if guess := _suspected(cells.drop(columns=left_out, errors="ignore")):
         raise InputError(
             f"This table seems to have a row for each answer, with people in {guess[0]!r}, items "
             f"in {guess[1]!r} and scores in {guess[2]!r}. If so, pass long={guess!r}. If each row "
@@ -51,21 +51,20 @@ def _suspected(cells: pd.DataFrame) -> tuple[str, str, str] | None:
     said = {name: words(name) for name in cells.columns}
     items = [name for name in said if ITEM.fullmatch(said[name])]
     people = [name for name in said if ID.fullmatch(said[name]) or NAME.fullmatch(said[name])]
-    if len(said) < 3 or (len(said) > NARROW and not items) or COUNT.fullmatch([*said.values()][-1]):
-        return None
+    if len(said) < 3 or (len(said) == 3 and COUNT.fullmatch([*said.values()][-1])):
+        return None  # too narrow, or the patterns of two items
+    first = cells.columns if len(said) <= NARROW else cells.columns[:FIRST]
+    candidates = dict.fromkeys([*people[:NARROW], *items[:NARROW], *first])
     # Two items that different people answered share no pair of values either, but have blanks.
-    candidates = dict.fromkeys([*people, *items, *cells.columns[:NARROW]])
     names = [n for n in candidates if (cells[n].notna() & (cells[n] != "")).mean() > FILLED]
     codes = {name: pd.factorize(cells[name], use_na_sentinel=False)[0] for name in names}
     distinct = {name: len(np.bincount(codes[name])) for name in names}
     recurring = [name for name in names if 1 < distinct[name] <= len(cells) / 1.5]
     for pair in combinations(recurring, 2):
         person, item = sorted(pair, key=lambda n: (n in items, n not in people, -distinct[n]))
-        named = item in items and person in people
-        if named or (
-            (item in items or len(said) <= NARROW) and _crossed(codes[person], codes[item])
-        ):
-            rest = [name for name in reversed(said) if name not in pair]
+        if (item in items and person in people) or _crossed(codes[person], codes[item]):
+            after = max(map(list(said).index, pair)) + 1
+            rest = [name for name in [*said][after:] + [*said][:after] if name not in pair]
             score = min(rest, key=lambda name: not RESPONSE.fullmatch(said[name]))
             return person, item, score
     return None
@@ -89,7 +88,7 @@ def _crossed(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(complete or expected >= CHANCE_REPEATS * (1 + repeats))
 
 
-def widened(cells: pd.DataFrame, columns: Sequence[Any], notes: Notes) -> pd.DataFrame:
+def widened(cells: pd.DataFrame, columns: Sequence[Any], log: ReadingLog) -> pd.DataFrame:
     """People by items, each in order of first appearance. Several columns may name either."""
     person, item, score = (chosen("long", names, cells.columns) for names in columns)
     used = [*person, *item, *score]
@@ -112,9 +111,9 @@ def widened(cells: pd.DataFrame, columns: Sequence[Any], notes: Notes) -> pd.Dat
             f"Person {people[rows[k]]!r} has more than one answer to item {items[at[k]]!r}, as in "
             f"row {cells.index[k]}. {fix}"
         )
-    notes.tell(f"Read a row for each answer, with people labelled by {listed(person)}.")
+    log.tell(f"Read a row for each answer, with people labelled by {listed(person)}.")
     if others:
-        notes.remark(f"Set aside {listed(others, 30)}.")
+        log.remark(f"Set aside {listed(others, 30)}.")
     grid = np.full((len(people), len(items)), None, dtype=object)
     grid[rows, at] = cells[score[0]].to_numpy(dtype=object)
     return pd.DataFrame(grid, people.tolist(), items.tolist(), dtype=object)

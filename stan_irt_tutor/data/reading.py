@@ -16,10 +16,10 @@ from . import arithmetic, doubts, scoring
 from .given import Given
 from .keys import find_key
 from .layout import Table, find_table
-from .limits import MAX_COLUMNS
 from .limits import MAX_ITEMS as MAX_ITEMS
+from .limits import NO_LIMIT, ItemLimit, check_items
 from .long import long_columns, widened
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .relations import favoured_options
 from .responses import Reading, Responses, chosen
 from .roles import Roles, find_roles
@@ -74,7 +74,7 @@ def read_responses(
     reverse
         Items whose scoring runs the other way. Items scored by a key cannot be reversed.
     accept
-        Items whose far-out scores are real, and not typing slips or codes.
+        Items whose scores are real, though they look like typing slips, codes or a total.
     blank
         "missing", or "wrong" to score a missing answer 0.
     scores
@@ -105,24 +105,29 @@ def read_responses(
     if recode is not None and not isinstance(recode, Mapping):
         raise InputError(f"recode={recode!r} must be a dict, such as {{1: 0, 2: 1}}.")
     again = source if isinstance(source, Responses) and not transpose else None
-    earlier, notes = again.reading if again else Reading(), Notes()
+    earlier, log = again.reading if again else Reading(), ReadingLog()
 
     # The table
+    check_items("items=", 0 if items is None else len(items))
+    drop = [str(name).strip() for name in ([drop] if np.isscalar(drop) else drop)]
+    left_out = len(drop) + isinstance(id_column, str) + isinstance(counts, str)
     table = find_table(
         source,
-        notes,
+        log,
         header=header,
         transpose=transpose,
         sheet=sheet,
         encoding=encoding,
         labelled=id_column is not False,
-        all_items=items is None and np.size(drop) <= MAX_COLUMNS - MAX_ITEMS,
+        limit=ItemLimit(left_out) if items is None else NO_LIMIT,
     )
     _check_names(table.cells)
-    if columns := long_columns(table.cells, False if again and long is None else long):
+    if long is None and again:
+        long = False
+    if columns := long_columns(table.cells, long, drop):
         if isinstance(id_column, str) and id_column != columns[0]:
             raise InputError(f"People are labelled by {columns[0]!r}. Leave out id_column=.")
-        table = Table(table.name, widened(table.cells, columns, notes), key=table.key)
+        table = Table(table.name, widened(table.cells, columns, log), key=table.key)
         id_column = False
 
     # Roles
@@ -136,34 +141,36 @@ def read_responses(
         missing=missing,
         recode=recode or {},
     )
-    roles = find_roles(table, given, notes)
+    roles = find_roles(table, given, log)
 
     # Scores
-    right = find_key(table, roles, given, notes)
-    values = _values(table.name, roles.answers, right, decimal, given, notes)
+    right = find_key(table, roles, given, log)
+    values = _values(table.name, roles.answers, right, decimal, given, log)
     rivals = {}
     if right is not None:
-        options, values = values, scoring.by_key(values, right[values.columns], given, notes)
+        options, values = values, scoring.by_key(values, right[values.columns], given, log)
         rivals = {item: shown(x) for item, x in favoured_options(options, values).items()}
-    numbers = _without_totals(scoring.as_numbers(values, given), roles, given, notes)
-    numbers = _a_row_each(numbers, roles, given, notes)
-    accepted = chosen("accept", accept, numbers.columns)
+    accepted = chosen("accept", accept, values.columns)
+    numbers = scoring.as_numbers(values, given)
+    numbers = _without_totals(numbers, roles, given, earlier.accepted + accepted, log)
+    numbers = _a_row_each(numbers, roles, given, log)
     if roles.are_marks and scores != "continuous":
-        numbers = scoring.right_or_wrong(numbers, notes)
+        numbers = scoring.right_or_wrong(numbers, log)
     if scores == "binary" or not roles.are_marks:
         scoring.check_scores(numbers, scores, given, earlier.accepted + accepted)
     if not again:
         if scores == "auto" and not recode and not roles.are_marks:
-            doubts.about_options(numbers, notes)
-        doubts.about_columns(numbers, given, notes)
-    numbers = _numbered(numbers, table, notes)
+            doubts.about_options(numbers, log)
+        doubts.about_columns(numbers, given, log)
+        doubts.about_top_row(numbers, log)
+    numbers = _numbered(numbers, table, log)
 
-    reading = earlier.then(Reading(notes.remarks, right is not None, rivals, accepted))
-    numbers = _reversed(numbers, chosen("reverse", reverse, numbers.columns), reading, notes)
+    reading = earlier.then(Reading(log.remarks, right is not None, rivals, accepted))
+    numbers = _reversed(numbers, chosen("reverse", reverse, numbers.columns), reading, log)
     if blank == "wrong":
-        notes.tell(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
+        log.tell(f"Scored {numbers.isna().sum().sum():,} missing answers 0, as asked.")
         numbers = numbers.fillna(0)
-    told = tuple(notes.everything)
+    told = tuple(log.everything)
     if again:  # it keeps its name and its Q-matrix
         kept = again.select(list(numbers))
         return replace(kept, table=numbers, notes=again.notes + told, reading=reading)
@@ -178,7 +185,11 @@ def column_names(source: Any, **layout_options: Any) -> list[str]:
     can be found, and `read_responses` then says why.
     """
     try:
-        return list(dict.fromkeys(find_table(source, Notes(), **layout_options).cells.columns))
+        return list(
+            dict.fromkeys(
+                find_table(source, ReadingLog(), limit=ItemLimit(), **layout_options).cells.columns
+            )
+        )
     except InputError:
         return []
 
@@ -206,73 +217,77 @@ def _values(
     key: pd.Series | None,
     decimal: str | None,
     given: Given,
-    notes: Notes,
+    log: ReadingLog,
 ) -> pd.DataFrame:
     """What the cells mean, without empty columns or rows of sums."""
     spared = given.named_values() | set(() if key is None else key)
     values, doubtful = values_of(answers, decimal, spared)
     for word, times in doubtful.items():
-        notes.remark(
+        log.remark(
             f"Read {word!r} as no answer in {counted(times, 'cell')}. To score it 0, pass "
             f"{given.also_recode({word: 0})}."
         )
-    if (sums := arithmetic.summary_rows(values)).any():
-        notes.remark(
+    sums = arithmetic.summary_rows(values)
+    values = scoring.recoded(values, given)
+    if given.missing is not None:  # the sums may have left the codes out
+        sums |= arithmetic.summary_rows(values)
+    if sums.any():
+        log.remark(
             f"Set aside {values.index.name or 'the row'} {listed(values.index[sums])}, which sums "
             "up the others and is not a person."
         )
         values = values[~sums]
-    values = scoring.recoded(values, given)
     if (empty := values.isna().all()).all():
         raise InputError(
             f"{name} has no responses. It needs a row for each person and a column for each item."
         )
     if empty.any():
-        notes.remark(f"Set aside {listed(values.columns[empty])}, which nobody answered.")
+        log.remark(f"Set aside {listed(values.columns[empty])}, which nobody answered.")
     values = values.loc[:, ~empty]
     if key is not None and (unkeyed := [item for item in values if item not in key]):
-        notes.remark(f"Set aside {listed(unkeyed)}, for which the key has no answer.")
+        log.remark(f"Set aside {listed(unkeyed)}, for which the key has no answer.")
         values = values.drop(columns=unkeyed)
     scoring.check_formulas(values, given)
     return values
 
 
 def _without_totals(
-    numbers: pd.DataFrame, roles: Roles, given: Given, notes: Notes
+    numbers: pd.DataFrame, roles: Roles, given: Given, accepted: list[str], log: ReadingLog
 ) -> pd.DataFrame:
-    if not (totals := arithmetic.total_columns(numbers)):
+    if not (totals := [n for n in arithmetic.total_columns(numbers) if n not in accepted]):
         return numbers
     if not roles.is_export or given.items is not None:
         are = "are totals or means" if totals[1:] else "is a total or mean"
         raise InputError(
             f"{listed(totals)}, with values such as {shown(numbers[totals[0]].max())}, {are} of "
-            f"other columns, which would count twice. Pass {given.also_drop(*totals)}."
+            f"other columns, which would count twice. Pass {given.also_drop(*totals)}. If that is "
+            f"a coincidence, pass accept={[*accepted, *totals]!r}."
         )
-    notes.remark(f"Set aside {listed(totals)}, as a total or mean of other columns.")
+    log.remark(f"Set aside {listed(totals)}, as a total or mean of other columns.")
     return numbers.drop(columns=totals)
 
 
-def _a_row_each(numbers: pd.DataFrame, roles: Roles, given: Given, notes: Notes) -> pd.DataFrame:
+def _a_row_each(numbers: pd.DataFrame, roles: Roles, given: Given, log: ReadingLog) -> pd.DataFrame:
     """Repeat each pattern of answers for everyone who gave it, if a column counts them."""
     if roles.counts is not None:
-        return arithmetic.expanded(numbers, roles.counts.loc[numbers.index], notes)
-    if given.counts is False or not (name := arithmetic.count_column(numbers)):
+        return arithmetic.expanded(numbers, roles.counts.loc[numbers.index], log)
+    if given.counts is False or not (name := arithmetic.count_column(numbers, bool(roles.labels))):
         return numbers
-    notes.remark(
+    log.remark(
         f"Took {name!r} as the number of people who gave each pattern of answers. If it is not, "
         "pass counts=False."
     )
-    return arithmetic.expanded(numbers.drop(columns=name), numbers[name], notes)
+    return arithmetic.expanded(numbers.drop(columns=name), numbers[name], log)
 
 
-def _numbered(numbers: pd.DataFrame, table: Table, notes: Notes) -> pd.DataFrame:
+def _numbered(numbers: pd.DataFrame, table: Table, log: ReadingLog) -> pd.DataFrame:
     """Number a file's people from 0, if they have no labels. Rows that were left out count."""
     if table.positions is None or (line := numbers.index.name) is None:
         return numbers
     positions = table.positions[numbers.index].to_numpy()
     if positions[-1] == len(positions) - 1:
         return numbers.reset_index(drop=True)
-    notes.remark(
+    log.remark(
         f"Some {line}s are blank or are not people. They keep their numbers, so the last person, "
         f"in {line} {numbers.index[-1]} of the file, is number {positions[-1]}."
     )
@@ -280,7 +295,7 @@ def _numbered(numbers: pd.DataFrame, table: Table, notes: Notes) -> pd.DataFrame
 
 
 def _reversed(
-    numbers: pd.DataFrame, items: list[str], reading: Reading, notes: Notes
+    numbers: pd.DataFrame, items: list[str], reading: Reading, log: ReadingLog
 ) -> pd.DataFrame:
     if not items:
         return numbers
@@ -296,7 +311,7 @@ def _reversed(
             + "".join(hints)
         )
     ends = 1 if Responses(numbers).is_binary else numbers.min(axis=None) + numbers.max(axis=None)
-    notes.tell(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
+    log.tell(f"Reversed {listed(items, 30)}: a score x became {ends:g} - x.")
     flipped = numbers.copy()
     flipped[items] = ends - numbers[items]
     return flipped

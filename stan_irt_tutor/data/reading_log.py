@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Notes:
+class ReadingLog:
     """Everything that was done to the data, and the part of it that every fit should repeat."""
 
     everything: list[str] = field(default_factory=list)

@@ -6,6 +6,7 @@ they are left for the user to settle.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -16,7 +17,6 @@ from ..errors import InputError, listed
 from . import vocabulary as known
 from .given import Given
 from .layout import (
-    DISTINCT,
     FEW_VALUES,
     FIRST_COLUMN,
     ROW_NAMES,
@@ -26,7 +26,7 @@ from .layout import (
     is_serial,
 )
 from .limits import check_items
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .responses import chosen
 from .values import (
     all_numeric,
@@ -54,6 +54,8 @@ _OUT_OF = re.compile(r"(?<=[\d-]) / \d[\d.,]*$")
 LABEL_COLUMNS = 4
 # An item or two may be called "status" or "progress". This many such headings are a system's.
 FEWEST_RECORDS = 3
+# The longest usual rating scale ends here.
+TOP_RATING = 10
 
 
 @dataclass(frozen=True)
@@ -68,36 +70,37 @@ class Roles:
     are_marks: bool  # a quiz system gave them, so none is a slip or a code
 
 
-def find_roles(table: Table, given: Given, notes: Notes) -> Roles:
-    cells, key_row = _people_and_key(table.cells, notes)
+def find_roles(table: Table, given: Given, log: ReadingLog) -> Roles:
+    cells, key_row = _people_and_key(table.cells, given, log)
     keyed = given.key is not False and any(k is not None for k in (given.key, key_row, table.key))
     sample = cells.iloc[:SAMPLE]
     texts = _text_columns(sample, {literal(value) for value in given.recode})
     emails = [name for name in texts if _mostly(texts[name], _EMAIL)]
     times = [name for name in texts if _are_times(name, texts[name], keyed)]
     records = [name for name in cells if known.RECORD.fullmatch(words(name))]
-    is_export = bool(emails or times) or len(records) >= FEWEST_RECORDS
+    are_scores = all(name not in texts and sample[name].nunique() > 1 for name in records)
+    is_export = bool(emails or times) or (len(records) >= FEWEST_RECORDS and not are_scores)
 
     named = given.named_columns()
     free = [name for name in cells if name not in named]
     labels = _label_columns(sample, free, emails, times, given.id_column)
-    cells = _without_fillers(cells, labels, notes)
-    index, used = _index(cells, labels, given, is_export, notes)
+    cells = _without_fillers(cells, labels, log)
+    index, used = _index(cells, labels, given, is_export, log)
 
     unwanted, marks = set(labels), list[str]()
     if is_export:
         cells, marks = _with_marks(cells, texts)
         rest = [name for name in free if name not in (*labels, *emails, *times)]
-        unwanted |= set(free) - set(marks or _items_of_export(sample[rest], texts, keyed))
+        unwanted |= set(free) - set(marks or _items_of_export(sample[rest], texts, keyed, log))
     candidates = [n for n in cells if n not in unwanted] if given.items is None else given.items
     items = [name for name in candidates if name not in (*given.drop, given.counts, *used)]
     check_items(table.name, len(items))
 
     left = [name for name in cells if name not in (*items, *used, given.counts)]
     if asked := [name for name in left if name in given.drop or given.items is not None]:
-        notes.tell(f"Set aside, as asked: {listed(asked)}.")
+        log.tell(f"Set aside, as asked: {listed(asked)}.")
     if unasked := [name for name in left if name not in asked]:
-        notes.remark(f"Set aside {listed(unasked, 30)}. To choose the items yourself, pass items=.")
+        log.remark(f"Set aside {listed(unasked, 30)}. To choose the items yourself, pass items=.")
     cells = cells.set_axis(index)
     counts = cells[given.counts] if isinstance(given.counts, str) else None
     are_marks = bool(marks) and set(items) <= set(marks)
@@ -107,14 +110,18 @@ def find_roles(table: Table, given: Given, notes: Notes) -> Roles:
 # Rows
 
 
-def _people_and_key(cells: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd.Series | None]:
+def _people_and_key(
+    cells: pd.DataFrame, given: Given, log: ReadingLog
+) -> tuple[pd.DataFrame, pd.Series | None]:
     """Take out the rows labelled as a summary or as the key. The key's row is returned."""
     label = np.full(len(cells), "", dtype=object)
     for texts in _row_labels(cells):
-        label = np.where((label == "") & _are_not_people(texts, cells), texts, label)
-    is_key = each_distinct(label, lambda text: bool(known.KEY.fullmatch(words(text))), False)
+        label = np.where(
+            label == "", np.where(_not_people(texts, cells, given, log), texts, ""), label
+        )
+    is_key = _matching(label, known.KEY_ROW)
     if (summaries := (label != "") & ~is_key).any():
-        notes.remark(f"Set aside the row {listed(label[summaries])}, which is not a person.")
+        log.remark(f"Set aside the row {listed(label[summaries])}, which is not a person.")
     keys = cells[is_key].drop_duplicates()
     if len(keys) > 1:
         raise InputError(
@@ -124,15 +131,22 @@ def _people_and_key(cells: pd.DataFrame, notes: Notes) -> tuple[pd.DataFrame, pd
     return cells[label == ""], keys.iloc[0] if len(keys) else None
 
 
-def _without_fillers(cells: pd.DataFrame, labels: list[str], notes: Notes) -> pd.DataFrame:
+def _without_fillers(cells: pd.DataFrame, labels: list[str], log: ReadingLog) -> pd.DataFrame:
     """Drop rows such as a line of dashes, which have no label and no answer."""
     if not labels:
         return cells
     is_filler = texts_in(cells[labels[0]]) == ""
     is_filler[is_filler] = values_of(cells[is_filler], ".")[0].isna().all(axis=1)
     if is_filler.any():
-        notes.remark(f"Set aside row {listed(cells.index[is_filler])}, with no label or answer.")
+        log.remark(f"Set aside row {listed(cells.index[is_filler])}, with no label or answer.")
     return cells[~is_filler]
+
+
+def _matching(labels: np.ndarray, pattern: re.Pattern[str]) -> np.ndarray:
+    def matches(text: str) -> bool:
+        return not text[-1:].isdigit() and bool(pattern.fullmatch(words(text)))
+
+    return each_distinct(labels, matches, False)
 
 
 def _row_labels(cells: pd.DataFrame) -> list[np.ndarray]:
@@ -142,47 +156,68 @@ def _row_labels(cells: pd.DataFrame) -> list[np.ndarray]:
         return found
     first = np.ones(len(cells), dtype=bool)
     for name, column in cells.iloc[:, :LABEL_COLUMNS].items():
-        if _rank(name) is None and not first.any():
-            continue
         texts = texts_in(column)
-        if _rank(name) is not None:
+        if _is_label_heading(name):
             found.append(texts)
-        else:  # "Average" may be an answer, among other words that recur
-            answers = [text for text in texts[:SAMPLE] if isinstance(value_of(text), str)]
-            if len(answers) < len(texts[:SAMPLE]) / 2 or len(set(answers)) > len(answers) / 2:
-                found.append(np.where(first, texts, ""))
-            else:
-                found.append(np.where(first & pd.Index(texts).str.contains("(?i)key"), texts, ""))
+        elif _has_worded_answers(cells.iloc[:SAMPLE], str(name)):  # of which "Average" may be one
+            found.append(np.where(first & pd.Index(texts).str.contains("(?i)key"), texts, ""))
+        else:
+            found.append(np.where(first, texts, ""))
         first &= texts == ""
     return found
 
 
-def _are_not_people(labels: np.ndarray, cells: pd.DataFrame) -> np.ndarray:
-    def kind(text: str) -> int:
-        if not text or text[-1].isdigit():
-            return 0
-        said = words(text)
-        is_sure = known.SUMMARY.fullmatch(said) or known.KEY.fullmatch(said)
-        return 2 if is_sure else int(bool(known.PERHAPS_SUMMARY.fullmatch(said)))
+def _has_worded_answers(sample: pd.DataFrame, name: str) -> bool:
+    """Whether most of a column is words that recur, in it or in the columns nearby."""
+    nearby = Counter(texts_in(sample.iloc[:, : 2 * LABEL_COLUMNS]).ravel())
+    recurring = [nearby[text] > 1 and is_text(text) for text in texts_in(sample[name])]
+    return sum(recurring) >= len(sample) / 2
 
-    kinds = each_distinct(labels, kind, 0)
-    found = kinds == 2
-    others = [text for text in labels[kinds == 0][:SAMPLE] if text]
+
+def _not_people(
+    labels: np.ndarray, cells: pd.DataFrame, given: Given, log: ReadingLog
+) -> np.ndarray:
+    """Which labels name a summary or the key. Among people's names, "Max" needs more to show it."""
+    found = _matching(labels, known.SUMMARY) | _matching(labels, known.KEY_ROW)
+    others = [text for text in labels[~found][:SAMPLE] if text]
     are_names = sum(not re.search(r"\d", text) for text in others) > len(others) / 2
-    are_initials = are_names and np.median([len(text) for text in others]) <= 3
-    extremes = []
-    for k in np.flatnonzero(kinds == 1):  # Max, Min, SD and N
-        said = words(labels[k])
-        if not are_names or (said in ("sd", "n") and not are_initials):
-            found[k] = True
-        elif said in ("max", "min"):
-            numbers = numbers_in(cells)
-            extreme = numbers[kinds == 0].agg(said).dropna()
-            if extreme.size and (numbers.iloc[k][extreme.index] == extreme).all():
+    if not are_names or not (doubtful := _matching(labels, known.ALSO_A_NAME)).any():
+        return found
+    numbers = numbers_in(cells[[name for name in cells if _rank(name) is None]])
+    people, extremes = numbers[~found], []
+    for k in np.flatnonzero(doubtful):
+        row, said = numbers.iloc[k].dropna(), words(labels[k])
+        theirs = people[row.index]
+        if _has_another_name(cells.iloc[k]):
+            found[k] = False
+        elif said == "key":
+            is_scored = row.size and row.isin([0, 1]).all() and 0 < k < len(cells) - 1
+            found[k] = given.key is not False and not is_scored
+        elif not _is_beyond(row, theirs):
+            found[k] = False
+            if said in ("max", "min") and row.size and row.eq(theirs.agg(said)).all():
                 extremes.append(k)
-    # On its own, a Max with full marks is more likely a pupil.
-    found[extremes] = found.any() or len(extremes) > 1
+    if found.any() or len(extremes) > 1:
+        found[extremes] = True
+    elif extremes:
+        log.remark(
+            f"Kept {labels[extremes[0]]!r} as a person, though nobody goes beyond their score on "
+            "any item. If that row is a summary, delete it."
+        )
     return found
+
+
+def _has_another_name(row: pd.Series) -> bool:
+    """Whether a surname, an address or the like stands beside the label."""
+    beside = texts_in(row[[name for name in row.index if _rank(name) is not None]])
+    beside = beside[~_matching(beside, known.KEY_ROW) & ~_matching(beside, known.SUMMARY)]
+    return any(is_text(text) and words(text) != "answer" for text in beside)
+
+
+def _is_beyond(row: pd.Series, people: pd.DataFrame) -> bool:
+    """Whether most of a row's numbers are unlike anybody's scores."""
+    outside = (row > people.max()) | (row < people.min()) | people.isna().all()
+    return bool((outside | (is_whole(people) & (row % 1 != 0))).mean() > 0.5)
 
 
 # Columns
@@ -244,10 +279,23 @@ def _with_marks(cells: pd.DataFrame, texts: dict[str, list[str]]) -> tuple[pd.Da
     return cells, marks
 
 
-def _items_of_export(sample: pd.DataFrame, texts: dict[str, list[str]], keyed: bool) -> list[str]:
+def _rated(numbers: pd.DataFrame, records: list[str]) -> list[str]:
+    """The columns headed as records, such as "Progress", that hold the items' own ratings."""
+    own, plain = numbers[records], numbers.drop(columns=records)
+    top = plain.max().median() if plain.size else TOP_RATING
+    fits = is_whole(own) & (own.nunique() > 2) & (own.max() <= min(top, TOP_RATING))
+    return list(own.columns[fits])
+
+
+def _items_of_export(
+    sample: pd.DataFrame, texts: dict[str, list[str]], keyed: bool, log: ReadingLog
+) -> list[str]:
     """What is left without records, totals, comments and the odd question answered in words."""
-    records = (known.RECORD, known.TOTAL, known.ID, known.EMAIL, known.NAME, known.OTHER_RECORD)
-    names = [n for n in sample.columns if not any(kind.fullmatch(words(n)) for kind in records)]
+    records = [name for name in sample if known.NOT_ITEM.fullmatch(words(name))]
+    rated = _rated(numbers_in(sample), records)
+    if rated:
+        log.remark(f"Kept {listed(rated)} among the items. To leave a column out, pass drop=.")
+    names = [name for name in sample if name in rated or name not in records]
     answers = {name: set(texts[name]) for name in names if name in texts}
     most_options = max(FEW_VALUES, len(sample) / 2) if keyed else FEW_VALUES
     comments = [
@@ -273,6 +321,12 @@ def _rank(name: object) -> int | None:
     return next((k for k, kind in enumerate(kinds) if kind.fullmatch(words(name))), None)
 
 
+def _is_label_heading(name: object) -> bool:
+    """Whether a heading leaves no doubt, as "code" or "first" does."""
+    sure = (known.ID, known.EMAIL, known.NAME, known.ROW_NAME)
+    return any(kind.fullmatch(words(name)) for kind in sure)
+
+
 def _label_columns(
     sample: pd.DataFrame, free: list[str], emails: list[str], times: list[str], wish: object
 ) -> list[str]:
@@ -287,9 +341,7 @@ def _label_columns(
             ranks[name] = 1
         elif (rank := _rank(name)) is not None:
             varied = sample[name].nunique() > min(2, len(sample) - 1)
-            if varied and not (
-                known.PERHAPS_ID.fullmatch(words(name)) and _are_scores(sample, name)
-            ):
+            if varied and (_is_label_heading(name) or holds_labels(sample, name)):
                 ranks[name] = rank
     first = sample.columns[0]
     is_spoken_for = known.COUNT.fullmatch(words(first)) or known.TOTAL.fullmatch(words(first))
@@ -304,28 +356,8 @@ def _label_columns(
     return sorted(ranks, key=lambda name: ranks[name])
 
 
-def _are_scores(sample: pd.DataFrame, name: str) -> bool:
-    """Whether a column called "code", "index" or the like holds scores all the same."""
-    if known.ID.fullmatch(words(name)):
-        return False
-    numbers = numbers_in(sample)
-    own, others = numbers[name].dropna(), numbers.drop(columns=name)
-    texts = [text for text in texts_in(sample[name]) if text]
-    if len(set(texts)) < len(texts) / 2:
-        return True
-    if len(own) <= len(texts) / 2:
-        return False
-    if not is_whole(own):
-        return True
-    in_order = own.is_unique and own.is_monotonic_increasing
-    if in_order or is_serial(texts) or (own.sort_values().diff().dropna() == 1).all():
-        return False
-    like_the_others = others.min(axis=None) <= own.median() <= others.max(axis=None)
-    return bool(like_the_others or own.nunique() < DISTINCT * len(own))
-
-
 def _index(
-    cells: pd.DataFrame, labels: list[str], given: Given, is_export: bool, notes: Notes
+    cells: pd.DataFrame, labels: list[str], given: Given, is_export: bool, log: ReadingLog
 ) -> tuple[pd.Index, list[str]]:
     """A label of their own for each person, and the columns that it came from."""
     if not labels:
@@ -349,13 +381,13 @@ def _index(
     used, found = surest if surest and not is_export else min(options, key=faults)
     where = "the first column" if used[0] in (ROW_NAMES, FIRST_COLUMN) else listed(used)
     sample = [text for text in found[:SAMPLE] if text]
-    is_named = given.id_column == used[0] or _rank(used[0]) not in (None, 2)
+    is_named = given.id_column == used[0] or _is_label_heading(used[0])
     is_number = not any(map(is_text, sample))
     is_plain = not is_number or (is_serial(sample) and len(sample) > FEW_VALUES)
     if is_named or is_plain:
-        notes.tell(f"People are labelled by {where}.")
+        log.tell(f"People are labelled by {where}.")
     else:
-        notes.remark(f"People are labelled by {where}. If it is an item, pass id_column=False.")
+        log.remark(f"People are labelled by {where}. If it is an item, pass id_column=False.")
 
     if (blank := found == "").any():
         found[blank] = [f"row {row}" for row in cells.index[blank]]
@@ -369,7 +401,7 @@ def _index(
                 f"pass id_column=False, drop={[*given.drop, *drop]!r}. If each row is one answer, "
                 "name the person, item and score columns with long=."
             )
-        notes.remark(
+        log.remark(
             f"{problem} Every row counts as a person, and repeats have their row in their label. "
             "If they are further attempts, export one attempt for each person."
         )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError, counted, listed
 from .given import Given, listed_codes
-from .reading_log import Notes
+from .reading_log import ReadingLog
 from .strays import MISSING_CODES, Verdict, verdicts
 from .values import MISSING_WORDS, literal, numbers_in, shown, value_of
 from .vocabulary import SCALES
@@ -86,7 +86,7 @@ def _unlike_options(numbers: pd.DataFrame) -> pd.DataFrame:
     return coded & (gap > 0.5 * (rest.max() - rest.min()))
 
 
-def by_key(values: pd.DataFrame, key: pd.Series, given: Given, notes: Notes) -> pd.DataFrame:
+def by_key(values: pd.DataFrame, key: pd.Series, given: Given, log: ReadingLog) -> pd.DataFrame:
     """1 where the option chosen is the key's. A blank stays missing."""
     right = values.eq(key)
     # That "NA" is one item's answer does not make it an answer to the others.
@@ -106,9 +106,9 @@ def by_key(values: pd.DataFrame, key: pd.Series, given: Given, notes: Notes) -> 
             f"No answer matches the key, which has {listed(map(shown, key.unique()))}. If the "
             "file is already scored, leave out key=."
         )
-    notes.tell("Scored against the key.")
+    log.tell("Scored against the key.")
     if signs := [t for t in words_in(values) if not re.search(r"\w", t) and t not in set(key)]:
-        notes.remark(
+        log.remark(
             f"Scored {listed(signs)} as wrong. If it means no answer, pass "
             f"{given.also_missing(*signs)}."
         )
@@ -137,12 +137,12 @@ def as_numbers(values: pd.DataFrame, given: Given) -> pd.DataFrame:
     )
 
 
-def right_or_wrong(marks: pd.DataFrame, notes: Notes) -> pd.DataFrame:
+def right_or_wrong(marks: pd.DataFrame, log: ReadingLog) -> pd.DataFrame:
     """A quiz's marks as 0 and 1, if every question gave all its marks or none."""
     top = marks.max()
     if (top == 1)[top > 0].all() or not (marks.eq(top) | marks.eq(0) | marks.isna()).all(axis=None):
         return marks
-    notes.remark(
+    log.remark(
         "Every question gave all its marks or none, so full marks were scored 1. To keep the "
         'marks, pass scores="continuous".'
     )
@@ -170,10 +170,13 @@ def check_binary(numbers: pd.DataFrame, given: Given) -> None:
             f"{given.also_recode({1: 0, 2: 1})}; if the reverse, {given.also_recode({2: 0})}.",
         )
     column, value = _first(numbers, bad)
+    may_count = bad.any().sum() == 1 and numbers[column].nunique() > 3
+    counting = f"If it counts the people who gave each pattern, pass counts={column!r}. "
     _refuse(
         numbers,
         bad,
-        "Right-wrong items must be 0 or 1. If it means no answer, pass "
+        f"Right-wrong items must be 0 or 1. {counting if may_count else ''}"
+        "If it means no answer, pass "
         f"{given.also_missing(value)}. To count it as right or wrong, pass "
         f"{given.also_recode({value: 1})} or {given.also_recode({value: 0})}. If the column is not "
         f"an item, pass {given.also_drop(column)}. If these are options chosen, pass key=. For "

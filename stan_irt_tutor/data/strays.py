@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .relations import leading_signs, rest_scores, standardised
+from .values import is_whole
 
 MISSING_CODES = (-9999, -999, -99, -88, -9, -8, 77, 88, 96, 97, 98, 99, 888, 999, 9999)
 _USUAL_CODES = (*MISSING_CODES, -1, 9)  # the last two are also everyday scores
@@ -70,7 +71,7 @@ class _Tail:
         inside = np.flatnonzero(self.values[:-1] >= self.middle)
         ends = np.zeros(len(self.values) - 1, dtype=bool)
         breaks = inside[np.diff(self.values)[inside] != 1]
-        if breaks.size and _whole(self.values[: breaks[0] + 2]) and breaks[0] < MOST_POINTS:
+        if breaks.size and is_whole(self.values[: breaks[0] + 2]) and breaks[0] < MOST_POINTS:
             top = breaks[0]
             ends[top] = top > 0 and self.values[top] - self.values[top - 1] == 1
         return ends
@@ -92,15 +93,11 @@ def verdicts(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, table.index, table.columns)
 
 
-def _whole(scores: np.ndarray) -> bool:
-    return bool((np.isnan(scores) | (scores == np.round(scores))).all())
-
-
 def _scales(table: pd.DataFrame) -> list[list[int]]:
     """Positions of the answered items, in groups whose middle halves are alike."""
     quartiles = table.mask(table.isin(MISSING_CODES)).quantile([0.25, 0.75]).T
     low, high = quartiles.fillna(quartiles.median()).fillna(0).to_numpy().T
-    whole = np.array([_whole(column) for column in table.to_numpy().T])
+    whole = is_whole(table.to_numpy())
     width, centre = high - low + whole, (low + high) / 2
     left, groups = table.notna().any().to_numpy(copy=True), []
     for first in np.argsort(width):
@@ -114,7 +111,9 @@ def _scales(table: pd.DataFrame) -> list[list[int]]:
 def _far_out(scores: np.ndarray) -> np.ndarray:
     """Verdicts on the scores of one scale that lie beyond a gap, at either end."""
     high, low = _beyond_a_gap(scores, 1), _beyond_a_gap(scores, -1)
-    is_marks = _whole(2 * scores) and np.nanmedian(scores) <= FULL_MARKS  # half marks included
+    is_marks = (
+        is_whole(2 * scores).all() and np.nanmedian(scores) <= FULL_MARKS
+    )  # half marks included
     poor_mark = (scores == 0) | (is_marks & (scores > 0))
     return np.maximum(high, np.where(poor_mark, np.minimum(low, Verdict.ODD), low))
 

@@ -57,8 +57,8 @@ def each_distinct(cells: Any, convert: Callable[[Any], Any], blank: Any) -> np.n
     return converted[codes].reshape(cells.shape)
 
 
-def texts_in(column: pd.Series | pd.Index) -> np.ndarray:
-    return each_distinct(column, cell_text, "")
+def texts_in(cells: pd.DataFrame | pd.Series | pd.Index) -> np.ndarray:
+    return each_distinct(cells, cell_text, "")
 
 
 def all_numeric(cells: pd.DataFrame) -> bool:

@@ -43,30 +43,37 @@ OTHER_RECORD = _any_of(r".* (id|first click|last click|page submit|click count|t
 TOTAL = _any_of(
     "((grand|sub|overall|final|raw|earned|possible|total|sum|mean|n|num|number|percent) ?)*"
     "(total|sum|score|mean|average|avg|percent(age)?|pct|grade|points|(in)?correct|questions)",
-    "总分|總分|合计|合計|得点|平均",
+    "final|overall|总分|總分|合计|合計|得点|平均",
 )
 PERHAPS_TOTAL = _any_of(
     ".*(total|sum|score|mean|average|avg|percent|pct|grade|points|correct).*", TOTAL.pattern
 )
 COUNT = _any_of("n|freq(uency)?|counts?|weight|(n|number)( of)? (people|persons|cases)|人数|度数")
+NOT_ITEM = _any_of(
+    *(kind.pattern for kind in (ID, EMAIL, NAME, ROW_NAME, RECORD, OTHER_RECORD, TOTAL))
+)
 
 # The columns of a long table.
 ITEM = _any_of("(items?|questions?)( ?(id|no|number|name))?")
 RESPONSE = _any_of("resp(onses?)?|scores?|answers?|(is )?correct|value|rating|points|y")
 
-# Rows that are not people. The short labels can be people's names too.
+# Rows that are not people.
 KEY = _any_of(
     "((answer|scoring|pri) ?)?keys?|(correct|right) (answer|option|response)s?|solutions?",
     "(标准|標準|正确|正確)?答案|正解|正答",
 )
+KEY_ROW = _any_of(KEY.pattern, "correct|answers")
+_OF = "grand|sub|overall|class|group|item|question|column|total"
+_STATISTIC = "totals?|sums?|means?|averages?|avg|median|s ?d|st(andar)?d? ?dev(iation)?( [sp])?|std"
+_MARKS = "points?|pts|marks|scores?|possible|available"
 SUMMARY = _any_of(
-    "((grand|sub|overall|class|group|item|column) ?)?(totals?|sums?|means?|averages?|avg|median)",
-    "(max(imum)?|min(imum)?|full|total|possible) (points?|marks?|scores?)|maximum|minimum",
-    "(points|marks) (possible|available)|out of|st(andar)?d? ?dev(iation)?|std|variance|count",
-    "(percent|proportion|number|total) (correct|right)|difficulty|p value",
+    f"(({_OF}) ?)?({_STATISTIC}|max(imum)?|min(imum)?)( ?(mark|{_MARKS}))*",
+    f"((full|possible) )?({_MARKS})( ({_MARKS}))?|out of|variance|count|n",
+    "(percent|proportion|number|total) (correct|right)|difficulty|facility|p value",
+    "highest|lowest|mode",
     "合计|合計|总计|總計|平均|满分|満点|配点",
 )
-PERHAPS_SUMMARY = _any_of("max|min|sd|n")
+ALSO_A_NAME = _any_of("key|max|min|sum|s ?d|n")
 
 # Answers in rising order, from which a message can offer a whole `recode=`.
 SCALES = (

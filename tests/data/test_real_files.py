@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from support import saying
 
 import stan_irt_tutor as tutor
+from stan_irt_tutor.data import sheets
 from stan_irt_tutor.data.reading import column_names
 from stan_irt_tutor.data.sheets import Upload
 from stan_irt_tutor.data.values import MISSING_WORDS
@@ -580,3 +581,170 @@ def test_round_trip(table, names, gap, title, summary, delimiter, line_end, enco
     rows = title + rows_of(labelled(table.astype(object).fillna(gap)), *more)
     data = read(as_file(rows, encoding=encoding, delimiter=delimiter, lineterminator=line_end))
     pd.testing.assert_frame_equal(data.table, table.set_axis(IDS).astype(float))
+
+
+# People, items and counts that look like something else
+
+PATTERNS = pd.DataFrame(np.indices([2] * 4).reshape(4, -1).T, columns=list("abcd"))
+COUNTS = np.random.default_rng(0).permutation(40)[:16] + 1
+MARKS = RATINGS * [1, 2, 3, 1, 2, 3]
+
+
+def named(table, at=0, name=NAMES[0]):
+    return labelled(table, "name", [*NAMES[:at], name, *NAMES[at + 1 :]])
+
+
+@pytest.mark.parametrize("label", ["SD", "S.D.", "Item SD", "Streuung"])
+def test_a_row_of_standard_deviations_among_short_names(label):
+    table = labelled(RATINGS, "name", [name[::3] + name[2] for name in NAMES])
+    same(read(rows_of(table, [label, *RATINGS.std().round(2)])), RATINGS)
+
+
+@pytest.mark.parametrize("label", ["Max", "Max pts", "Marks", "Maximum possible", "Average score"])
+def test_labels_of_a_row_that_is_not_a_person(label):
+    head, *rows = rows_of(named(RATINGS))
+    same(read([head, [label, *[6] * 6], *rows]), RATINGS)
+
+
+def test_full_marks_under_an_unknown_label_are_questioned():
+    head, *rows = rows_of(named(MARKS))
+    assert "marks available" in said(read([head, ["Höchstens", *(MARKS.max() + 1)], *rows]))
+    assert "marks available" not in said(read([head, *rows]))
+
+
+def test_percentages_right_and_sums_that_leave_out_a_code():
+    same(read(rows_of(RIGHT, (100 * RIGHT.mean()).round())), RIGHT)
+    gappy = RATINGS.mask(RATINGS == 2)
+    same(read(rows_of(gappy.fillna(99), gappy.sum()), missing=99), gappy)
+
+
+@pytest.mark.parametrize("name", ["Key", "Sum", "Max"])
+def test_a_pupil_with_the_name_of_a_summary(name):
+    same(read(named(RIGHT, 5, name)), RIGHT)
+    same(read(labelled(named(RATINGS, 0, name))), RATINGS)
+    same(read(named(RATINGS, 0, name), key=False), RATINGS)
+
+
+def test_average_as_an_answer_in_a_small_class():
+    scale = ["Poor", "Fair", "Average", "Good", "Excellent"]
+    table = RATINGS[:5].assign(q1=[3, 1, 2, 4, 5])
+    same(
+        read(table.map(lambda x: scale[x - 1]), recode={w: k for k, w in enumerate(scale, 1)}),
+        table,
+    )
+
+
+def test_items_with_the_names_of_records():
+    names = ["Pace", "Progress", "Time", "Section", "Overall score", "Depth"]
+    table = RATINGS.set_axis(names, axis=1)
+    same(tutor.read_responses(table), RATINGS)
+    export = read(table.assign(Timestamp=TIMES, Finished=1))
+    same(export, RATINGS)
+    assert "Kept 'Progress'" in said(export)
+
+
+def test_marks_that_all_differ_are_not_ids():
+    marks = np.random.default_rng(0).integers(50, 58, (10, 4))
+    marks[:, 0] = [51, 58, 49, 55, 60, 52, 47, 54, 57, 53]
+    same(tutor.read_responses(marks), marks)
+
+
+def test_an_item_that_equals_a_sum_can_be_accepted():
+    table = RATINGS.assign(q6=RATINGS["q1"] + RATINGS["q2"])
+    same(read(table, **pasted("accept", refusal(table))), table)
+
+
+def test_a_percentage_under_any_name():
+    table = MARKS.assign(Prozent=(MARKS.sum(axis=1) / 0.63).round(1))
+    same(read(table, **pasted("drop", refusal(table))), MARKS)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        labelled(PATTERNS, "number", COUNTS),
+        labelled(PATTERNS, "Ob", COUNTS),
+        pd.DataFrame({"pattern": strings(PATTERNS), "Ob": COUNTS}),
+    ],
+)
+def test_counts_of_patterns_are_not_ids(table):
+    same(read(table, **pasted("counts", refusal(table))), PATTERNS.to_numpy().repeat(COUNTS, 0))
+
+
+def test_counts_of_only_some_patterns():
+    table = PATTERNS[:6].assign(Ob=COUNTS[:6])
+    assert len(read(table, **pasted("counts", refusal(table))).table) == COUNTS[:6].sum()
+
+
+def test_a_persons_weight_is_not_a_count_of_people():
+    table = labelled(RATINGS.assign(weight=range(40, 88, 2))[:12], labels=IDS[:12])
+    assert len(read(table).table) == 12
+
+
+@pytest.mark.parametrize("more", [{"weight": 1}, {"rt": 1.5, "age": 9, "site": 1, "block": 2}])
+def test_a_long_table_with_other_columns(more):
+    table = labelled(RIGHT, "pid").melt("pid", var_name="task", value_name="acc").assign(**more)
+    same(read(table, **pasted("long", refusal(table))), RIGHT)
+
+
+def test_a_key_headed_answers():
+    key = [["Question", "Answer"], *KEY.items()]
+    same(read(workbook({"Class": rows_of(LETTERS), "Sheet2": key})), RIGHT)
+    same(read(rows_of(labelled(LETTERS), ["Correct", *KEY])), RIGHT)
+
+
+def test_a_cover_with_a_small_table():
+    cover = [["Class", "Year", "Pupils"], ["7B", 2026, 12], ["7C", 2026, 12]]
+    same(read(workbook({"About": cover, "Marks": rows_of(RIGHT)})), RIGHT)
+
+
+def test_ratings_from_ten_people_are_seldom_taken_for_options():
+    rng = np.random.default_rng(0)
+    latent = 3.3 + 0.7 * rng.normal(size=(40, 10, 1)) + 0.8 * rng.normal(size=(40, 10, 5))
+    classes = [tutor.read_responses(ratings) for ratings in latent.round().clip(1, 5)]
+    assert np.mean(["key=" in " ".join(data.reading.remarks) for data in classes]) < 0.15
+
+
+def test_one_item_too_many_is_refused_from_the_first_rows(monkeypatch):
+    table = labelled(pd.DataFrame(np.eye(24, 1001, dtype=int)).add_prefix("q"), "who")
+    assert read(table, drop="q0").table.shape == (24, 1000)
+    monkeypatch.setattr(sheets, "_grid", lambda *_: pytest.fail("The whole file was read."))
+    assert "limit is 1,000" in refusal(table)
+    assert "limit is 1,000" in refusal(table.T.reset_index(), transpose=True)
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "ods"])
+def test_a_large_workbook_is_judged_by_its_first_rows(kind, monkeypatch):
+    def book(width, end):
+        if kind == "xlsx":
+            blank = zipfile.ZipFile(io.BytesIO(workbook({"a": [[1]]}).content))
+            parts = {part: blank.read(part) for part in blank.namelist()}
+            rows = f"<row>{'<c><v>1</v></c>' * width}</row>" * (12_000 // width)
+            parts["xl/worksheets/sheet1.xml"] = f"<worksheet><sheetData>{rows}{end}"
+        else:
+            opening = "<office:document-content><office:body><office:spreadsheet>"
+            cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+            rows = f"<table:table-row>{cell * width}</table:table-row>" * (12_000 // width)
+            parts = {
+                "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+                "META-INF/manifest.xml": "<manifest:manifest/>",
+                "content.xml": f'{opening}<table:table table:name="a">{rows}{end}',
+            }
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
+            for part, xml in parts.items():
+                packed.writestr(part, xml)
+        return sheets.Upload(f"class.{kind}", file.getvalue())
+
+    monkeypatch.setattr(sheets, "FIRST_BYTES", 150_000)
+    assert "limit is 1,000" in refusal(book(1001, "</broken>"))
+    end = "</sheetData></worksheet>" if kind == "xlsx" else "</table:table>"
+    assert read(book(6, end)).table.shape == (2000, 6)
+
+
+def test_strings_in_blocks_after_names_with_spaces():
+    names = [name + " van Lo" * (k % 2) for k, name in enumerate(NAMES)]
+    lines = [f"{name:<14}{s[:4]} {s[4:]}" for name, s in zip(names, strings(RIGHT), strict=True)]
+    data = read(Upload("class.txt", "\r\n".join(lines).encode()))
+    same(data, RIGHT)
+    assert list(data.table.index) == names
+    same(read(as_file(RIGHT.map("{:.2f}".format), delimiter=" ")), RIGHT)
