@@ -24,7 +24,9 @@ CHANCE_REPEATS = 8
 FILLED = 0.9
 
 
-def long_columns(cells: pd.DataFrame, long: Any, left_out: list[str]) -> Sequence[Any] | None:
+def long_columns(
+    cells: pd.DataFrame, long: Any, left_out: Sequence[str] = ()
+) -> Sequence[Any] | None:
     """The person, item and score columns, or None for a table with a row for each person."""
     if long is False:
         return None
@@ -38,7 +40,7 @@ def long_columns(cells: pd.DataFrame, long: Any, left_out: list[str]) -> Sequenc
     by_lower_case = {name.lower(): name for name in cells.columns}
     if set(STANDARD) <= set(by_lower_case):
         return [by_lower_case[name] for name in STANDARD]
-    if guess := _suspected(cells.drop(columns=left_out, errors="ignore")):
+    if guess := _suspected(cells.drop(columns=list(left_out), errors="ignore")):
         raise InputError(
             f"This table seems to have a row for each answer, with people in {guess[0]!r}, items "
             f"in {guess[1]!r} and scores in {guess[2]!r}. If so, pass long={guess!r}. If each row "

@@ -7,7 +7,7 @@ from typing import Any
 from ..data.datasets import load_dataset
 from ..data.layout import find_table
 from ..data.long import STANDARD, long_columns, widened
-from ..data.reading_log import Notes
+from ..data.reading_log import ReadingLog
 from ..data.reading import column_names, read_responses
 from ..data.responses import Responses
 from ..data.sheets import Upload
@@ -110,7 +110,7 @@ def _columns(source: Upload | Responses, entries: dict[str, Any]) -> Columns:
     names = column_names(source, **layout)
     if entries.get("long", set(STANDARD) <= {name.lower() for name in names}):
         with suppress(InputError):  # reading says why
-            cells = find_table(source, Notes(), **layout).cells
+            cells = find_table(source, ReadingLog(), **layout).cells
             if parts := long_columns(cells, _meant(entries, ["long"]).get("long")):
-                return Columns(names, list(widened(cells, parts, Notes()).columns))
+                return Columns(names, list(widened(cells, parts, ReadingLog()).columns))
     return Columns(names, names)

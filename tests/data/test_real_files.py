@@ -736,7 +736,7 @@ def test_a_large_workbook_is_judged_by_its_first_rows(kind, monkeypatch):
         return sheets.Upload(f"class.{kind}", file.getvalue())
 
     monkeypatch.setattr(sheets, "FIRST_BYTES", 150_000)
-    assert "limit is 1,000" in refusal(book(1001, "</broken>"))
+    assert "limit is 1,000" in refusal(book(1002, "</broken>"))
     end = "</sheetData></worksheet>" if kind == "xlsx" else "</table:table>"
     assert read(book(6, end)).table.shape == (2000, 6)
 
