@@ -184,12 +184,9 @@ def column_names(source: Any, **layout_options: Any) -> list[str]:
     The options are `header`, `transpose`, `sheet` and `encoding`. The list is empty if no table
     can be found, and `read_responses` then says why.
     """
+    layout_options.setdefault("limit", ItemLimit())
     try:
-        return list(
-            dict.fromkeys(
-                find_table(source, ReadingLog(), limit=ItemLimit(), **layout_options).cells.columns
-            )
-        )
+        return list(dict.fromkeys(find_table(source, ReadingLog(), **layout_options).cells.columns))
     except InputError:
         return []
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from ..data.datasets import load_dataset
 from ..data.layout import find_table
+from ..data.limits import NO_LIMIT
 from ..data.long import STANDARD, long_columns, widened
-from ..data.reading_log import ReadingLog
 from ..data.reading import column_names, read_responses
+from ..data.reading_log import ReadingLog
 from ..data.responses import Responses
 from ..data.sheets import Upload
 from ..display import Part
@@ -106,7 +107,7 @@ def _value(name: str, entries: dict[str, Any]) -> Any:
 def _columns(source: Upload | Responses, entries: dict[str, Any]) -> Columns:
     """Found without reading any score, so that they are there to settle a refusal."""
     layout = _meant(entries, _LAYOUT)
-    layout |= {"labelled": entries.get("id_column") is not False, "all_items": False}
+    layout |= {"labelled": entries.get("id_column") is not False, "limit": NO_LIMIT}
     names = column_names(source, **layout)
     if entries.get("long", set(STANDARD) <= {name.lower() for name in names}):
         with suppress(InputError):  # reading says why
