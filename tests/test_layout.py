@@ -15,7 +15,7 @@ from stan_irt_tutor.results.comparison import Comparison
 from stan_irt_tutor.results.predictive_check import PredictiveCheck
 
 LAYERS = [
-    *("errors", "files", "spreadsheets", "display", "data", "engine", "models", "analysis"),
+    *("errors", "blas", "files", "spreadsheets", "display", "data", "engine", "models", "analysis"),
     *("reliability", "inference", "plots", "results", "widgets", "course"),
 ]
 PACKAGE = ROOT / "stan_irt_tutor"

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..blas import one_thread
 from ..engine.progress import Bar
 from ..models.items import ItemDraws
 from .quadrature import Patterns, Ruler
-from .threads import in_threads, one_thread
+from .threads import in_threads
 
 CELL = 0.25  # in posterior SDs; spreading a draw evenly over its cell adds 0.3% to the SD
 SUMMARY_DRAWS = 200  # the items' uncertainty is a small part of a person's, so these suffice

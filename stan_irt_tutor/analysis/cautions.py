@@ -12,6 +12,8 @@ from .score_variance import of_items
 USELESS, DOUBT = 0.15, 0.25
 MOSTLY_PRIOR = 0.75  # the data cut the prior's SD by less than a quarter
 MISFIT = 0.07  # in a correlation, beyond chance; about what a usual fit index allows
+CHANCE_MISFIT = 1.5  # over n; by chance a residual's variance is up to 1 / n
+CHANCE_MEANS, CHANCE_SPREADS = 4, 8  # multiples of sampling error that like items seldom reach
 FEWEST_PAIRED = 10  # people, for the correlation of two items to count
 MEANS_DIFFER = 0.02  # of an item's variance, beyond chance; less hardly lowers reliability
 SPREADS_DIFFER = 0.7  # in log variance, beyond chance: a factor of two
@@ -33,16 +35,15 @@ def one_factor_misfit(table: pd.DataFrame, loading: np.ndarray, error: np.ndarra
     standard, seen = loading / np.hypot(loading, error), table.notna().to_numpy(dtype=float)
     pairs = np.triu(together := seen.T @ seen, 1) > FEWEST_PAIRED
     residuals = (table.corr().to_numpy() - np.outer(standard, standard))[pairs]
-    # Chance alone gives each residual a variance of up to 1 / n.
-    excess = np.nansum(residuals**2 - 1.5 / together[pairs]) / max(pairs.sum(), 1)
+    excess = np.nansum(residuals**2 - CHANCE_MISFIT / together[pairs]) / max(pairs.sum(), 1)
     return float(excess**0.5) if excess >= MISFIT**2 else None
 
 
 def items_differ(table: pd.DataFrame) -> bool:
     """Whether the items' means or spreads differ by more than the parallel model can overlook."""
     variances, answers = table.var(), table.count()
-    between = table.mean().var() - 4 * (variances / answers).mean()
-    ratio = np.log(variances.max() / variances.min()) - 8 / np.sqrt(answers.min())
+    between = table.mean().var() - CHANCE_MEANS * (variances / answers).mean()
+    ratio = np.log(variances.max() / variances.min()) - CHANCE_SPREADS / np.sqrt(answers.min())
     return bool(between > MEANS_DIFFER * variances.mean() or ratio > SPREADS_DIFFER)
 
 

@@ -7,13 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..blas import one_thread
 from ..models.curves import information
 from ..models.families.family import SCALE
 from ..models.items import ItemDraws
-from .threads import one_thread
 
 REACH = 6.0  # the prior puts 2e-9 of ability beyond this
 EXACT = 0.4  # a spacing, in posterior SDs, at which the error is far below any that matters
+FINE = 0.7  # a spacing that is still ample for one person's likelihood, or for a variance
+ACROSS_A_STEP = 1.5  # divided by the steepest slope, the spacing that resolves that item's rise
+GENTLEST_RISE = 0.8  # the slope to which a steeper item is spread out on the ruler
+LEGENDRE = 1.4  # times the nodes, since Gauss-Legendre's are sparser in the middle
+RADIUS = 5.5  # of a grid over several abilities; with 3 of them, 1e-6 of people lie beyond
+TYPICAL_VARIANCE = 0.2  # of an answer, p (1 - p), for a rough measure of precision
+SOBOL_POINTS = 1024  # a power of two, as Sobol's sequence needs
 
 
 class Grid(NamedTuple):
@@ -79,7 +86,7 @@ class Ruler:
         slopes = slopes * np.where(slopes @ slopes[0] < 0, -1, 1)[:, None]  # undo mirror images
         a, d = np.median(slopes, axis=0), np.median(items.d, axis=0)
         # Each item's information, widened so that the ruler is smooth beside a steep item.
-        gentle = np.clip(abs(a), 1e-6, 0.8)
+        gentle = np.clip(abs(a), 1e-6, GENTLEST_RISE)
         widened = information(self.theta[:, None], gentle, -d / np.where(a, a, 1)) * abs(a) / gentle
         self.density = np.sqrt(1 + widened.sum(axis=1))
         steps = np.diff(self.theta) * (self.density[1:] + self.density[:-1]) / 2
@@ -98,7 +105,7 @@ class Ruler:
     def grid(self, spacing: float) -> Grid:
         """Equal steps on the ruler, or Gauss-Legendre steps if the prior stops short."""
         if self.bounded:
-            places, weights = np.polynomial.legendre.leggauss(self._count(spacing / 1.4))
+            places, weights = np.polynomial.legendre.leggauss(self._count(spacing / LEGENDRE))
             places = (places + 1) / 2
         else:
             count = self._count(spacing)
@@ -111,23 +118,25 @@ class Ruler:
 def population_grid(items: ItemDraws) -> Grid:
     """Abilities that stand for the population: a grid for one, and Sobol points for several."""
     if items.dimensions == 1:
-        return Ruler(items).grid(min(0.7, 1.5 / abs(items.a).max()))  # finer for a steep item
+        return Ruler(items).grid(min(FINE, ACROSS_A_STEP / abs(items.a).max()))
     from scipy.stats import qmc
 
-    shares = qmc.Sobol(items.dimensions, rng=0).random(1024)
-    return Grid(items.z_at(shares), np.full(1024, 1 / 1024))
+    shares = qmc.Sobol(items.dimensions, rng=0).random(SOBOL_POINTS)
+    return Grid(items.z_at(shares), np.full(SOBOL_POINTS, 1 / SOBOL_POINTS))
 
 
 def product_grid(items: ItemDraws, spacing: float, most: int) -> Grid | None:
     """A grid over several uncorrelated abilities, or None if it needs over `most` nodes."""
     slopes = SCALE * (items.a @ items.root).mean(axis=0)
-    precision = np.eye(items.dimensions) + 0.2 * slopes.T @ slopes
+    precision = np.eye(items.dimensions) + TYPICAL_VARIANCE * slopes.T @ slopes
     bounded = items.bound < REACH
     sizes, axes = (
         (np.diag(precision), np.eye(len(precision))) if bounded else np.linalg.eigh(precision)
     )
-    reach = items.bound if bounded else 5.5
-    counts = np.ceil(2 * reach * np.sqrt(sizes) / spacing * (1.4 if bounded else 1)).astype(int)
+    reach = items.bound if bounded else RADIUS
+    counts = np.ceil(2 * reach * np.sqrt(sizes) / spacing * (LEGENDRE if bounded else 1)).astype(
+        int
+    )
     if counts.prod(dtype=float) > 4 * most:
         return None
     rules = [
@@ -141,7 +150,7 @@ def product_grid(items: ItemDraws, spacing: float, most: int) -> Grid | None:
     )
     radius = (nodes**2).sum(axis=1)
     weights = reduce(np.multiply.outer, (r[1] for r in rules)).ravel() * np.exp(-radius / 2)
-    kept = radius < 5.5**2
+    kept = radius < RADIUS**2
     return (
         Grid(nodes[kept] @ axes.T, weights[kept] / weights[kept].sum())
         if kept.sum() <= most

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from ..blas import one_thread
 from ..engine.progress import Bar
 from ..models.items import ItemDraws, evenly
 from .abilities import INTERVAL
-from .threads import one_thread
 
 MOST_PAIRED_ITEMS = 80  # a longer test has its pairs checked among evenly spaced items
 

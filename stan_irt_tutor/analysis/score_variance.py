@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, owens_t
 
+from ..blas import one_thread
 from ..models.items import ItemDraws
 from .quadrature import population_grid
-from .threads import one_thread
 
 
 @dataclass(frozen=True)

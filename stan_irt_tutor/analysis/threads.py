@@ -1,27 +1,11 @@
-"""Decide how NumPy's work is spread over the processor's cores."""
+"""Spread independent pieces of NumPy work over the processor's cores."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
-import numpy  # noqa: F401 (the controller finds only the libraries that are loaded)
-from threadpoolctl import ThreadpoolController
-
+from ..blas import one_thread
 from ..engine.progress import Bar
-
-_POOLS = ThreadpoolController()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Keep matrix products on one thread.
-
-    We make thousands of small ones. If another process is busy, as when `setup` is compiling or a
-    class shares a server, their threads wait for each other and the work takes 30 times as long.
-    """
-    with _POOLS.limit(limits=1, user_api="blas"):
-        yield
 
 
 @one_thread()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..blas import one_thread
 from ..errors import InputError, counted, listed, one_of
 from . import arithmetic, doubts, scoring
 from .given import Given
@@ -26,6 +27,7 @@ from .roles import Roles, find_roles
 from .values import shown, values_of
 
 
+@one_thread()
 def read_responses(
     source: Any,
     *,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..blas import one_thread
 from ..display import Part, Shown, Table
 from ..errors import listed
 from .relations import Relations, is_exact, item_rest, standardised
@@ -40,6 +41,7 @@ def linked_groups(table: pd.DataFrame) -> list[list[str]]:
     return [list(answered.columns[labels == label]) for label in range(count)]
 
 
+@one_thread()
 def warning_signs(
     table: pd.DataFrame, keyed: bool = False, rivals: Mapping[str, str] | None = None
 ) -> list[str]:

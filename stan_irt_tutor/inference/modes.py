@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from ..blas import one_thread
 from ..data.relations import item_rest
 
 MOST_GROUPS = 4  # each costs a search for a mode
@@ -19,6 +20,7 @@ STARTING_LOADING = 0.85  # at most; a rough one near 1 would start an item off a
 RIVAL_SHARE = 0.01  # a mode with less of the posterior than this moves no interval
 
 
+@one_thread()
 def group_loadings(table: pd.DataFrame, signed: bool) -> list[np.ndarray]:
     """Rough loadings for each group of related items. Empty if the items form one group.
 

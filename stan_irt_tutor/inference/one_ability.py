@@ -25,6 +25,8 @@ from .sampling import Request, Sampler, with_splits
 
 TOLERANCE = 0.05  # see Patterns.error; Monte Carlo error alone is about 0.02
 MOST_DENSE = 200  # parameters; beyond this a dense metric costs more than the likelihood
+PLANNED = TOLERANCE / 2.5  # a grid is planned on approximate draws, so it needs a margin
+REPLANNED = TOLERANCE / 10  # and a wider one, once a run has been lost
 _SPACINGS = 1.6 * 0.88 ** np.arange(14)
 
 
@@ -51,7 +53,7 @@ class IntegratedSampler:
                 model.items({name: np.array([draw[name] for draw in draws]) for name in "acd"})
                 for draws in (found.draws, found.far_draws)
             )
-            first, grid = self.batches.grid, self._coarsest(near, TOLERANCE / 2.5)
+            first, grid = self.batches.grid, self._coarsest(near, PLANNED)
             self.batches = Batches.suited_to(self.patterns, far, grid)
             if len(grid.nodes) > len(first.nodes):  # the mode was found on a poor grid
                 best = {name: found.modes[0][1].get(name, x) for name, x in starts[0].items()}
@@ -85,7 +87,7 @@ class IntegratedSampler:
             if error < TOLERANCE:
                 tree.attrs.update(nodes=len(self.batches.grid.nodes), grid_error=error)
                 return with_splits(tree, self.splits(items))
-            grid = self._coarsest(few, TOLERANCE / 10)
+            grid = self._coarsest(few, REPLANNED)
             self.batches = Batches.suited_to(self.patterns, few, grid, NEGLIGIBLE / 1000)
         raise RuntimeError('No grid integrated ability accurately. Use program="textbook".')
 

@@ -180,7 +180,7 @@ def test_new_data_start_with_no_key_q_matrix_or_options(bench, quick_fit, change
         upload(bench.form.upload, "other.csv", OTHER)
     assert fitted(bench) == "Done."
     assert report_of(bench).startswith("m2pl None")
-    assert re.findall(r"(\w+)=", text_of(bench.code)) == ["seed", "seed"]
+    assert re.findall(r"(\w+)=", text_of(bench.code)) == ["seed"]
 
 
 @pytest.mark.parametrize("change", CHANGES)
