@@ -255,7 +255,7 @@ def test_a_reversed_item_lowers_the_reliability_from_any_model(model):
     table = data.table.assign(item1=1 - data.table["item1"])
     fit = tutor.fit_irt(table, model, q=data.q, draws=100, seed=1)
     result, truth, rng = tutor.fit_reliability(fit), data.truth, np.random.default_rng(1)
-    root = np.linalg.cholesky(truth.get("correlation", np.eye(1)))
+    root = np.linalg.cholesky(np.asarray(truth.get("correlation", np.eye(1))))
     logit = (
         1.7 * rng.normal(size=(200_000, len(root))) @ (truth["a"].values.reshape(8, -1) @ root).T
     )
