@@ -7,14 +7,13 @@ import zipfile
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listed
-from ..files import PathLike
+from ..files import PathLike, existing_file
 from .limits import MAX_BYTES as MAX_BYTES
 from .limits import MAX_COLUMNS, NO_LIMIT, ItemLimit, check_bytes
 from .limits import check_size as check_size
@@ -88,9 +87,7 @@ def _content(file: File) -> tuple[str, bytes]:
     if isinstance(file, Upload):
         check_bytes(file.name, len(file.content))
         return file.name, file.content
-    path = Path(file).expanduser()
-    if not path.is_file():
-        raise InputError(f"There is no file {str(file)!r}. Check the name and the working folder.")
+    path = existing_file(file)
     try:
         check_bytes(path.name, path.stat().st_size)
         return path.name, path.read_bytes()

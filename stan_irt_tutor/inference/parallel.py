@@ -84,13 +84,15 @@ def _names(data: Responses) -> list[str]:
     return ["c", "s_E"] if data.is_binary else ["mu", "s_T", "s_E"]
 
 
-def fast_data(data: Responses) -> dict[str, Any]:
-    return (_binary_data if data.is_binary else _continuous_data)(standardised(data)[0])
+def fast_data(table: pd.DataFrame, binary: bool) -> dict[str, Any]:
+    """For the fast program, from a `standardised` table."""
+    return _binary_data(table) if binary else _continuous_data(table)
 
 
 def fast(data: Responses, request: Request) -> Sampler:
     """The true scores integrated out."""
-    (table, centre, sd), stan_data = standardised(data), fast_data(data)
+    table, centre, sd = standardised(data)
+    stan_data = fast_data(table, data.is_binary)
     if data.is_binary:
         name, start = "parallel_binary", {"cut": -ndtri(np.nanmean(table)), "s_E": 1.5}
     else:

@@ -55,7 +55,8 @@ def test_reliability(kind):
     noise = np.random.default_rng(1).normal(size=(30, 6))
     data = binary if kind == "binary" else tutor.read_responses(binary.table + noise)
     assert_engines_agree(library("textbook", f"reliability_{kind}"), data.stan_data())
-    assert_engines_agree(library("fast", f"parallel_{kind}"), parallel.fast_data(data))
+    summed = parallel.fast_data(parallel.standardised(data)[0], data.is_binary)
+    assert_engines_agree(library("fast", f"parallel_{kind}"), summed)
     if kind == "binary":
         sampler = one_ability.IntegratedSampler(SIGNED_2PL, data.table, 1, 1)
         assert_engines_agree(sampler.program, sampler.stan_data())
